@@ -6,11 +6,13 @@ dependencies:
   - python>=3.11
   - beautifulsoup4>=4.12
   - click>=8.2
+  - cloudpickle>=3.0
   - ipykernel>=6.29
   - ipywidgets>=8.1
   - joblib>=1.4
   - jupyterlab>=4.2
   - latex2mathml>=3.77
+  - lazy-loader>=0.4
   - lightgbm>=4.5
   - matplotlib-base>=3.10
   - mistune>=3.0
@@ -24,7 +26,6 @@ dependencies:
   - pyyaml>=6.0
   - scikit-learn>=1.7
   - scipy>=1.14
-  - seaborn-base>=0.13.2
   - threadpoolctl>=3.5
   - tqdm>=4.66
   - voila>=0.5.8

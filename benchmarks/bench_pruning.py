@@ -22,15 +22,15 @@ from benchmarks.measure import command_cost, cpu_seconds, print_table
 from rcwidgets.data.simulated_responses import friedman, many_responses
 from rcwidgets.models import GatedNet
 from rcwidgets.models.gated import path, scout
-from rcwidgets.models.gated.problem import Problem
 from rcwidgets.models.gated.scaling import InputScale
+from rcwidgets.models.gated.training_set import TrainingSet
 
 
 def one_path(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     """What lassonet's `path` does: one network through every penalty. Scaling and screening are included."""
     rng, columns = np.random.default_rng(0), np.arange(x.shape[1])
     terms = InputScale.learn(x, columns).apply(x)
-    problem = Problem.of(terms, columns, y, np.zeros(y.shape[1], bool), np.zeros(len(columns), bool))
+    problem = TrainingSet.of(terms, columns, y, np.zeros(y.shape[1], bool), np.zeros(len(columns), bool))
     recipe = path.Recipe((64, 64), 0.005, path.default_steps(problem))
     promising = scout.promising(problem, recipe.hidden, recipe.steps, rng, None)
     stages = path.walk(problem, recipe, path.default_penalties(problem), promising, rng)

@@ -16,10 +16,10 @@ from benchmarks.measure import cpu_seconds, print_table
 from rcwidgets.catalog import find_template
 from rcwidgets.core.monitor import Monitor
 from rcwidgets.core.settings import Settings
-from rcwidgets.data.features import build_features
 from rcwidgets.data.planted import planted_table
-from rcwidgets.data.reading import read_table
+from rcwidgets.io.reading import read_table
 from rcwidgets.stats.groups import correlation_tree
+from rcwidgets.table.encoding import encode, learn_inputs
 
 ROWS, COLUMNS, SPLITS = 2194, 2000, 10
 
@@ -29,7 +29,8 @@ def simulated(n_rows: int, n_columns: int) -> pd.DataFrame:
 
 
 def read_and_audit(data: Any) -> None:
-    build_features(read_table(data, Settings()).frame, {})
+    frame = read_table(data, Settings()).frame
+    encode(frame, learn_inputs(frame)[0])
 
 
 def reading(folder: Path, data: Path | None) -> None:

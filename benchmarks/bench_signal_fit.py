@@ -11,9 +11,9 @@ import pandas as pd
 import rcwidgets as rc
 from benchmarks.measure import command_cost, cpu_seconds, print_table
 from rcwidgets.data.events import reference_score, simulate_events
-from rcwidgets.stats.likelihood import Model
-from rcwidgets.stats.significance import Tilts, tail_chance
-from rcwidgets.stats.toys import draw, ratios
+from rcwidgets.stats.likelihood.model import Model
+from rcwidgets.stats.toys.experiments import draw, ratios
+from rcwidgets.stats.toys.significance import Tilts, tail_chance
 
 X = np.linspace(0, 1, 20)
 BACKGROUND = 60 * np.exp(-2.5 * X)

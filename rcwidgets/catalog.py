@@ -1,14 +1,9 @@
 """The templates, and the Python functions that run them.
 
-A study's package has three modules, each imported only when needed:
-
-- `settings`, with the class named here;
-- `result`, with the class named here;
-- `run`, with `load(data, settings)`, `preview(dataset, settings)`, `run(dataset, settings, monitor, resume)`
-  and, if its results can be provisional, `refresh(result, dataset, monitor)`.
+Every study's package has the same modules, each imported only when needed: `settings`, `prepare`, `result`,
+`views`, and `run`, which has the stages `load`, `prepare`, `fit` and `judge`.
 """
 
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -21,43 +16,39 @@ from rcwidgets.core.shipped import shipped_folder
 if TYPE_CHECKING:
     from rcwidgets.core.monitor import Monitor
     from rcwidgets.core.settings import Settings
-    from rcwidgets.data.dataset import Data, Dataset
-    from rcwidgets.display.blocks import Block
+    from rcwidgets.io.dataset import Data, Dataset
     from rcwidgets.studies.common.result import Result
 
 
 @dataclass(frozen=True)
 class Template:
     name: str
-    question: str
     package: str
-    settings_class: str
-    result_class: str
+    question: str
 
-    def _module(self, name: str) -> ModuleType:
-        return import_module(f"rcwidgets.studies.{self.package}.{name}")
+    def _class(self, module: str) -> Any:
+        """Such as `SignalFitSettings`, in the module `settings`."""
+        found = import_module(f"rcwidgets.studies.{self.package}.{module}")
+        return getattr(found, f"{self.name}-{module}".title().replace("-", ""))
 
     @property
     def settings(self) -> type["Settings"]:
-        return getattr(self._module("settings"), self.settings_class)
+        return self._class("settings")
 
     @property
     def result(self) -> type["Result"]:
-        return getattr(self._module("result"), self.result_class)
+        return self._class("result")
+
+    @property
+    def stages(self) -> ModuleType:
+        return import_module(f"rcwidgets.studies.{self.package}.run")
 
     @property
     def notebook(self) -> Path:
         return shipped_folder("templates") / f"{self.name.replace('-', '_')}.ipynb"
 
     def load(self, data: "Data", settings: "Settings") -> "Dataset":
-        """The table to study: the built-in one if `data` is None."""
-        from rcwidgets.data.selection import select_rows
-
-        return select_rows(self._module("run").load(data, settings), settings.where)
-
-    def preview(self, dataset: "Dataset", settings: "Settings") -> Iterable["Block"]:
-        """What a run would use and leave out. Raises the `InputError` that the run would."""
-        return self._module("run").preview(dataset, dataset.complete(settings))
+        return self.stages.load(data, settings)
 
     def run(
         self,
@@ -66,63 +57,33 @@ class Template:
         monitor: "Monitor | None" = None,
         resume: "Result | None" = None,
     ) -> "Result":
-        """Run the study. `resume` is an earlier result on this table, whose work is reused where it fits."""
-        from rcwidgets.core.monitor import ProgressBar
-
-        monitor = monitor or ProgressBar()
-        with monitor.announcing_compilation():
-            return self._module("run").run(dataset, dataset.complete(settings), monitor, resume)
+        """The stages after `load`. `resume` is any earlier result: its work is reused only where it fits."""
+        prepared = self.stages.prepare(dataset, settings)
+        if not hasattr(self.stages, "fit_and_judge"):
+            return self.stages.judge(prepared, self.stages.fit(prepared, monitor), monitor)
+        fits = resume is not None and resume.can_be_resumed(dataset, prepared.settings)
+        return self.stages.fit_and_judge(prepared, monitor, resume if fits else None)
 
     def refresh(self, result: "Result", dataset: "Dataset", monitor: "Monitor") -> "Result":
         """Settle what a moved threshold left provisional, without refitting."""
-        return self._module("run").refresh(result, dataset, monitor) if result.is_provisional() else result
+        if not result.is_provisional():
+            return result
+        if not result.is_of(dataset):
+            raise InputError(
+                f"This result was made from other data. Load {result.source.name!r} to update it."
+            )
+        return self.stages.refresh(self.stages.prepare(dataset, result.settings), result, monitor)
 
 
 TEMPLATES = {
-    template.name: template
-    for template in (
-        Template(
-            "root-cause",
-            "Which of these variables explain my failures?",
-            "root_cause",
-            "RootCauseSettings",
-            "RootCauseResult",
-        ),
-        Template(
-            "abalone",
-            "The root cause paper's analysis of abalone shells.",
-            "root_cause",
-            "AbaloneSettings",
-            "AbaloneResult",
-        ),
-        Template(
-            "semiconductor",
-            "The root cause paper's analysis of plasma-etch spectra, simulated or your own.",
-            "root_cause",
-            "SemiconductorSettings",
-            "SemiconductorResult",
-        ),
-        Template(
-            "separation",
-            "Which classifier best separates signal from background, on which variables?",
-            "separation",
-            "SeparationSettings",
-            "SeparationResult",
-        ),
-        Template(
-            "signal-fit",
-            "After the cut, how much signal is there, given the systematic errors?",
-            "signal_fit",
-            "SignalFitSettings",
-            "SignalFitResult",
-        ),
-        Template(
-            "pruning",
-            "Which columns can I drop without hurting any of my responses?",
-            "pruning",
-            "PruningSettings",
-            "PruningResult",
-        ),
+    name: Template(name, package, question)
+    for name, package, question in (
+        ("root-cause", "root_cause", "Which of these variables explain my failures?"),
+        ("abalone", "root_cause", "The root cause paper's analysis of abalone shells."),
+        ("semiconductor", "root_cause", "The root cause paper's analysis of plasma-etch spectra, or yours."),
+        ("separation", "separation", "Which classifier best separates signal from background, and on what?"),
+        ("signal-fit", "signal_fit", "After the cut, how much signal is there, given the systematic errors?"),
+        ("pruning", "pruning", "Which columns can I drop without hurting any of my responses?"),
     )
 }
 
@@ -135,32 +96,9 @@ def find_template(name: str) -> Template:
 
 def run(template: str, data: "Data" = None, **settings: Any) -> "Result":
     """Run any template's study on a DataFrame or a file; by default, on its built-in data."""
-    return run_with(find_template(template), data, settings)
-
-
-def run_with(template: Template, data: "Data", values: Mapping[str, Any]) -> "Result":
-    settings = template.settings.parse(values)
-    return template.run(template.load(data, settings), settings)
-
-
-def root_cause(data: "Data" = None, **settings: Any) -> "Result":
-    """Which of these variables explain my failures? Give at least `target`."""
-    return run("root-cause", data, **settings)
-
-
-def separation(data: "Data" = None, **settings: Any) -> "Result":
-    """Which classifier best separates signal from background, on which variables?"""
-    return run("separation", data, **settings)
-
-
-def signal_fit(data: "Data" = None, **settings: Any) -> "Result":
-    """After the cut, how much signal is there, given the systematic errors?"""
-    return run("signal-fit", data, **settings)
-
-
-def pruning(data: "Data" = None, **settings: Any) -> "Result":
-    """Which columns can I drop without hurting any of my responses?"""
-    return run("pruning", data, **settings)
+    chosen = find_template(template)
+    checked = chosen.settings.parse(settings)
+    return chosen.run(chosen.load(data, checked), checked)
 
 
 def load(path: str | Path) -> "Result":

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from rcwidgets.core.errors import InputError
+from rcwidgets.core.errors import InputError, NotebookError
 
 _COMMANDS = ("report", "batch", "copy", "lab", "app", "score")
 
@@ -30,6 +30,8 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except InputError as error:
             raise _BadInput(str(error)) from None
+        except NotebookError as error:
+            raise click.ClickException(str(error)) from None
 
 
 @click.group(

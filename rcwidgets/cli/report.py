@@ -7,7 +7,7 @@ import click
 from click.core import ParameterSource
 
 from rcwidgets.catalog import TEMPLATES
-from rcwidgets.reports.own_template import Choice, choose
+from rcwidgets.reports.own_template import TemplateChoice, choose
 
 if TYPE_CHECKING:
     from rcwidgets.core.settings import Setting
@@ -30,15 +30,15 @@ def command() -> None:
     """
 
 
-def _template_command(choice: Choice) -> click.Command:
+def _template_command(choice: TemplateChoice) -> click.Command:
     template = choice.template
 
     @click.pass_context
     def run(ctx: click.Context, /, data: str | None, out: Path, config: str | None, **values: Any) -> None:
-        from rcwidgets.reports.make import report
+        from rcwidgets.reports.make import write_report
 
         given = {k: v for k, v in values.items() if ctx.get_parameter_source(k) != ParameterSource.DEFAULT}
-        click.echo(report(choice.notebook or template.name, data, out, config, **given))
+        click.echo(write_report(choice.notebook or template.name, data, out, config, **given)["headline"])
         click.echo(f"Report: {out / 'report.html'}")
 
     parameters: list[click.Parameter] = [
@@ -54,18 +54,12 @@ def _template_command(choice: Choice) -> click.Command:
         click.Option(["--baseline"], metavar="PATH", help="An earlier report or result.zip to compare with."),
         *map(setting_option, template.settings.describe()),
         *(
-            click.Option(
-                [f"--{name.replace('_', '-')}", name], type=_own_type(value), help="Your own parameter."
-            )
-            for name, value in choice.extras.items()
+            click.Option([f"--{name.replace('_', '-')}", name], help="Your own parameter.")
+            for name in choice.extras
         ),
     ]
     summary = f"{template.question}\n\nDATA is a table file. Without it, built-in data are used."
     return click.Command(template.name, params=parameters, callback=run, help=summary)
-
-
-def _own_type(default: Any) -> type:
-    return type(default) if isinstance(default, int | float) else str
 
 
 def setting_option(setting: "Setting") -> click.Option:

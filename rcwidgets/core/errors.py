@@ -2,14 +2,24 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from threading import Event
 
 
 class InputError(ValueError):
     """Bad data or settings. The message gives the problem, the value and the remedy."""
 
 
+class NotebookError(RuntimeError):
+    """A cell of a report's notebook failed. The message names the cell."""
+
+
 class Stopped(Exception):
     """The user stopped a run before it had anything to show."""
+
+
+def raise_if_stopped(stop: Event | None) -> None:
+    if stop is not None and stop.is_set():
+        raise Stopped
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

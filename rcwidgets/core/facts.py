@@ -26,6 +26,24 @@ class Source(Facts):
     warnings: tuple[str, ...] = ()
     """What the reader must know about how the file was read. The summary shows these."""
 
+    remarks: tuple[str, ...] = ()
+    """What else was guessed from the table. The summary shows these in small print."""
+
     @property
     def label(self) -> str:
         return f"{self.name} (simulated)" if self.simulated else self.name
+
+
+class Leak(Facts):
+    """An input that gives an outcome away, and so is its cause or was recorded after it."""
+
+    variable: str
+    outcome: str = ""
+    where: str = ""
+    """Such as `at level C`. Empty if the input is a measured outcome in other units."""
+    inside: tuple[int, int] = (0, 0)
+    outside: tuple[int, int] = (0, 0)
+    """Like `inside`: cases of the class of interest, and all cases."""
+    log_p: float = -700.0
+    is_range: bool = False
+    """Whether a limit on a measurement tells the classes apart, and not a code or a flag."""

@@ -1,12 +1,17 @@
 """How a run tells of its progress and learns that it should stop."""
 
+import os
 import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, ClassVar
 
+from threadpoolctl import threadpool_limits
 from tqdm import tqdm
+
+RELAYED = "RCWIDGETS_PROGRESS_SECONDS"
+"""Set in the environment of a kernel whose standard error reaches the user."""
 
 
 class Monitor:
@@ -25,27 +30,6 @@ class Monitor:
 
     def offer(self, partial: Callable[[], Any]) -> None:
         """A way to build the result so far. A monitor that wants it calls it before returning."""
-
-    @contextmanager
-    def announcing_compilation(self) -> Iterator[None]:
-        """Say so, once, if numba has to compile inside the block."""
-        from numba.core import event
-
-        monitor = self
-
-        class Announcer(event.Listener):
-            said = False
-
-            def on_start(self, _: event.Event) -> None:
-                if not self.said:
-                    self.said = True
-                    monitor.say("Compiling the solvers. This happens once, and takes up to half a minute.")
-
-            def on_end(self, _: event.Event) -> None:
-                pass
-
-        with event.install_listener("numba:compile", Announcer()):
-            yield
 
 
 class _NotebookLine:
@@ -68,14 +52,23 @@ class _NotebookLine:
         pass
 
 
+def progress_output() -> tuple[Any, float]:
+    """Where progress is written, and every how many seconds."""
+    if RELAYED in os.environ:
+        return sys.stderr, float(os.environ[RELAYED])
+    if type(sys.stderr).__module__.startswith("ipykernel"):
+        return _NotebookLine(), 0.25
+    return sys.stderr, 0.25 if sys.stderr.isatty() else 30
+
+
 class ProgressBar(Monitor):
     """A bar in a terminal or a notebook, and a line now and then in a log."""
 
+    _said: ClassVar[set[str]] = set()
+
     def __init__(self) -> None:
         super().__init__()
-        in_notebook = type(sys.stderr).__module__.startswith("ipykernel")
-        self._file = _NotebookLine() if in_notebook else sys.stderr
-        self._interval = 0.25 if in_notebook or sys.stderr.isatty() else 30
+        self._file, self._interval = progress_output()
 
     @contextmanager
     def stage(self, label: str, total: int) -> Iterator[Callable[[int], object]]:
@@ -92,4 +85,24 @@ class ProgressBar(Monitor):
             yield bar.update
 
     def say(self, message: str) -> None:
-        self._file.write(f"\r{message}\n")
+        if message not in self._said:
+            self._said.add(message)
+            self._file.write(f"\r{message}\n")
+
+
+@contextmanager
+def watching(monitor: Monitor | None) -> Iterator[Monitor]:
+    """The monitor, by default a progress bar. It is told if numba has to compile inside the block."""
+    from numba.core import event
+
+    watcher = monitor or ProgressBar()
+
+    class Announcer(event.Listener):
+        def on_start(self, _: event.Event) -> None:
+            watcher.say("Compiling the solvers. This happens once, and takes up to half a minute.")
+
+        def on_end(self, _: event.Event) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Announcer()), threadpool_limits(1):
+        yield watcher

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from itertools import takewhile
+from threading import Event
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,7 +13,7 @@ from joblib import Parallel, cpu_count, delayed, parallel_config
 from threadpoolctl import threadpool_limits
 
 from rcwidgets.core.errors import InputError
-from rcwidgets.core.lazy import import_extra
+from rcwidgets.core.extras import import_extra
 from rcwidgets.core.monitor import Monitor
 from rcwidgets.core.settings import Settings
 
@@ -36,6 +37,11 @@ def start_numba() -> None:
         numba.typeof(np.zeros(1))
         cpu_target.typing_context.refresh()
         cpu_target.target_context.refresh()
+
+
+def local_stop(settings: Settings, monitor: Monitor) -> Event | None:
+    """An event cannot be sent to a cluster, where a stop takes effect between tasks."""
+    return monitor.stop if settings.scheduler is None else None
 
 
 def seeded_map(

@@ -130,7 +130,10 @@ class Settings(BaseModel):
     @classmethod
     def describe(cls) -> list[Setting]:
         """Every setting: the study's own first, then the shared ones."""
-        names = sorted(cls.model_fields, key=lambda name: name in Settings.model_fields)
+        names = sorted(
+            cls.model_fields,
+            key=lambda name: sum(name in getattr(base, "model_fields", ()) for base in cls.__mro__),
+        )
         return [_describe(name, cls.model_fields[name]) for name in names]
 
     @classmethod

@@ -1,6 +1,6 @@
 """`settings.yaml`: the template, the data's path and the settings that reproduce a report."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -50,10 +50,13 @@ class SettingsFile:
     values: dict[str, Any]
     template: str | None = None
     data: str | None = None
+    parameters: dict[str, Any] = field(default_factory=dict)
+    """Those that a user added to a copy of the template."""
 
     def text(self) -> str:
         header = {"format": FORMAT, "template": self.template, "data": self.data}
-        return yaml.safe_dump(header | self.values, sort_keys=False, allow_unicode=True)
+        own = {"parameters": self.parameters} if self.parameters else {}
+        return yaml.safe_dump(header | self.values | own, sort_keys=False, allow_unicode=True)
 
 
 def read_yaml(path: str | Path) -> dict[str, Any]:
@@ -81,4 +84,10 @@ def read_settings_file(path: str | Path) -> SettingsFile:
     template, data = values.pop("template", None), values.pop("data", None)
     if not isinstance(template, str | None) or not isinstance(data, str | None):
         raise InputError(f"In {str(path)!r}, `template` and `data` take one value each. Put it in quotes.")
-    return SettingsFile(values, template, data)
+    if not isinstance(own := values.pop("parameters", None) or {}, dict):
+        raise InputError(
+            f"In {str(path)!r}, `parameters` should hold indented lines of the form `name: value`."
+        )
+    # No setting declares these, so YAML's own types are all that there is to go by.
+    typed = yaml.safe_load(Path(path).expanduser().read_bytes())["parameters"] if own else {}
+    return SettingsFile(values, template, data, typed)

@@ -1,1 +1,1 @@
-"""From a file to a table, and from a table to inputs and an outcome. Built-in data."""
+"""Built-in data and simulators, with their planted truth."""

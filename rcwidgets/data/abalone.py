@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from rcwidgets.data.dataset import Dataset, Entry, describe_frame
+from rcwidgets.io.dataset import Dataset, Entry, describe_frame
 
 CREDIT = "Nash, Sellers, Talbot, Cawthorn and Ford (1994), UCI Machine Learning Repository, CC BY 4.0."
 

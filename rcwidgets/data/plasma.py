@@ -2,8 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
+import pandas as pd
+
+from rcwidgets.io.dataset import Dataset, describe_frame
+from rcwidgets.table.spectra import moment_table, trace_moments
+
+_OUT_OF_SPEC = 410
 
 LINES = {  # species: (wavelength in nm, relative strength) of its emission lines
     "F": ((623.9, 0.15), (685.6, 0.6), (703.7, 0.9), (712.8, 0.35)),
@@ -88,3 +95,24 @@ def simulate_etch(
     emission.append(0.004 + 0.02 * np.exp(-0.5 * ((wavelengths - 480) / 150) ** 2))
     spectra = np.round(4000 * np.array(emission), 6)  # rounding keeps subnormal numbers out of the wings
     return Etch(wavelengths, spectra.astype(np.float32), densities.astype(np.float32), drive, rate, seed)
+
+
+@cache
+def simulated_spectra() -> Dataset:
+    """As many wafers, wavelengths and failures as in the paper. The slowest etches are out of spec."""
+    etch = simulate_etch()
+    frame, extras = moment_table(
+        np.concatenate([trace_moments(block) for block in etch.traces()]), etch.wavelengths
+    )
+    limit = float(np.round(np.sort(etch.rate)[_OUT_OF_SPEC - 1 : _OUT_OF_SPEC + 1].mean(), 3))
+    frame.insert(0, "etch_rate", etch.rate)
+    species = etch.species()
+    extras["spectrum"] = extras["spectrum"].assign(species=species, planted=np.isin(species, list(PLANTED)))
+    extras["truth"] = pd.DataFrame({"species": list(PLANTED), "weight": list(PLANTED.values())})
+    extras["oracle"] = pd.DataFrame({"failed": etch.rate < limit, "score": -etch.drive})
+    return Dataset(
+        frame,
+        describe_frame(frame, "Plasma-etch spectra", simulated=True),
+        defaults={"target": "etch_rate", "spec_low": limit},
+        extras=extras,
+    )

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from rcwidgets.data.dataset import Dataset, describe_frame
+from rcwidgets.io.dataset import Dataset, describe_frame
 
 _STEPS = ("coat", "bake", "etch", "rinse", "anneal")
 _READINGS = {  # usual value, SD

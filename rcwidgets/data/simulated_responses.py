@@ -7,7 +7,7 @@ import pandas as pd
 
 
 @dataclass(frozen=True)
-class Planted:
+class PlantedResponses:
     frame: pd.DataFrame
     needs: dict[str, list[str]]
     """Each response's true inputs."""
@@ -19,7 +19,7 @@ class Planted:
 
 def friedman(
     n_rows: int = 5000, n_noise: int = 90, mean: float = 0.5, sd: float = 0.29, seed: int = 0
-) -> Planted:
+) -> PlantedResponses:
     """Two responses 10 sin(π a b) + 20 (c - ½)² + 10 d + 5 e + N(0, 1), each with five inputs of its own."""
     rng = np.random.default_rng(seed)
     frame = _named(rng.normal(mean, sd, (n_rows, 10 + n_noise)), "x")
@@ -29,10 +29,12 @@ def friedman(
         a, b, c, d, e = frame[names].to_numpy().T
         signal = 10 * np.sin(np.pi * a * b) + 20 * (c - 0.5) ** 2 + 10 * d + 5 * e
         frame[response] = signal + rng.standard_normal(n_rows)
-    return Planted(frame, needs)
+    return PlantedResponses(frame, needs)
 
 
-def many_responses(n_rows: int = 6000, n_inputs: int = 150, n_responses: int = 50, seed: int = 0) -> Planted:
+def many_responses(
+    n_rows: int = 6000, n_inputs: int = 150, n_responses: int = 50, seed: int = 0
+) -> PlantedResponses:
     """Binary responses, with 3% to 50% positive, that draw on a shared fifth of the inputs.
 
     Each has three linear effects, a bend and a product, on inputs of unequal popularity. The last response
@@ -58,7 +60,9 @@ def many_responses(n_rows: int = 6000, n_inputs: int = 150, n_responses: int = 5
             labels[rng.random(n_rows) < 0.3, j] = np.nan
         used.append(inputs.columns[own].tolist())
     responses = _named(labels, "y")
-    return Planted(pd.concat([inputs, responses], axis=1), dict(zip(responses.columns, used, strict=True)))
+    return PlantedResponses(
+        pd.concat([inputs, responses], axis=1), dict(zip(responses.columns, used, strict=True))
+    )
 
 
 def _named(values: np.ndarray, letter: str) -> pd.DataFrame:

@@ -88,6 +88,8 @@ class Plot:
 
 
 Block = Text | Heading | Bullets | Cards | Table | Plot
+View = Callable[..., Iterable[Block]]
+"""From a result to the blocks of one section."""
 
 
 @dataclass(frozen=True)

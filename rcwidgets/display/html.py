@@ -1,9 +1,7 @@
 """Blocks to HTML. Every piece of text passes through `escape` here, and nowhere else is markup built."""
 
 from collections.abc import Iterable
-from functools import cache
 from html import escape as escape_html
-from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
@@ -23,17 +21,13 @@ from rcwidgets.display.blocks import (
     Text,
     unmarked,
 )
+from rcwidgets.display.theme import stylesheet
 
 
 def escape(text: object) -> str:
     """Text as HTML. Each dollar sign gets an element of its own, where MathJax cannot pair it."""
     safe = escape_html(str(text)).replace("$", "<span>$</span>").replace("\\", "<span>\\</span>")
     return safe.replace(STRONG_ON, "<strong>").replace(STRONG_OFF, "</strong>")
-
-
-@cache
-def stylesheet() -> str:
-    return Path(__file__).with_name("theme.css").read_text(encoding="utf-8")
 
 
 def blocks_html(blocks: Iterable[Block]) -> str:
@@ -43,6 +37,10 @@ def blocks_html(blocks: Iterable[Block]) -> str:
 def section_html(section: Section) -> str:
     body = "".join(map(block_html, section.blocks()))
     return f'<div class="rc"><h2>{escape(section.title)}</h2>{body}</div>'
+
+
+def notebook_html(section: Section) -> str:
+    return f"<style>{stylesheet()}</style>{section_html(section)}"
 
 
 def block_html(block: Block) -> str:

@@ -1,14 +1,5 @@
-"""scikit-learn estimators. Each is imported on first use."""
+"""scikit-learn estimators, named in `__init__.pyi`. Each is imported on first use."""
 
-from rcwidgets.core.lazy import lazy_exports
+import lazy_loader
 
-_EXPORTS = {
-    "BoostedTrees": "rcwidgets.models.boosted_trees",
-    "GatedNet": "rcwidgets.models.gated_net",
-    "LassoLogistic": "rcwidgets.models.lasso",
-    "RelevanceVectorClassifier": "rcwidgets.models.rvm",
-    "RuleFit": "rcwidgets.models.rule_fit",
-    "StepwiseNaiveBayes": "rcwidgets.models.naive_bayes",
-}
-__all__ = list(_EXPORTS)
-__getattr__, __dir__ = lazy_exports(__name__, _EXPORTS)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

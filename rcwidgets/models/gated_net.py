@@ -13,9 +13,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from rcwidgets.core.errors import InputError
 from rcwidgets.core.monitor import Monitor
 from rcwidgets.core.settings import Settings
-from rcwidgets.models.gated.problem import Problem
 from rcwidgets.models.gated.scaling import InputScale
 from rcwidgets.models.gated.search import Grid, select
+from rcwidgets.models.gated.training_set import TrainingSet
 
 _CELLS: dict[str, Any] = {"dtype": (np.float64, np.float32), "ensure_all_finite": "allow-nan"}
 
@@ -81,7 +81,7 @@ class GatedNet(SelectorMixin, RegressorMixin, BaseEstimator):
         X = X[:, self._by_gate]
         self._scale = InputScale.learn(X, gate_of[self._by_gate])
         forced = np.zeros(gate_of.max() + 1, bool)
-        problem = Problem.of(self._scale.apply(X), self._scale.owner, responses, binary, forced)
+        problem = TrainingSet.of(self._scale.apply(X), self._scale.owner, responses, binary, forced)
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
         workers = Settings.parse({"seed": seed, "n_jobs": None if self.n_jobs == -1 else self.n_jobs or 1})
         found = select(problem, grid, np.random.default_rng(seed), workers, Monitor())

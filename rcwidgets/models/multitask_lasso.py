@@ -5,8 +5,8 @@ from threading import Event
 import numpy as np
 from scipy.sparse.linalg import svds
 
-from rcwidgets.models.gated.descent import obey
-from rcwidgets.models.gated.problem import Problem
+from rcwidgets.core.errors import raise_if_stopped
+from rcwidgets.models.gated.training_set import TrainingSet
 
 
 def lasso_path(
@@ -29,7 +29,7 @@ def lasso_path(
     for penalty in penalties:
         ahead = current
         for iteration in range(300):
-            obey(stop)
+            raise_if_stopped(stop)
             moved = ahead + step * (target - (x.T @ (x @ ahead) / n if gram is None else gram @ ahead))
             norms = _norms(moved, owner)
             shrunk = np.maximum(norms - step * penalty, 0)
@@ -42,7 +42,7 @@ def lasso_path(
     return np.array(path)
 
 
-def lasso_order(problem: Problem, stop: Event | None = None) -> np.ndarray:
+def lasso_order(problem: TrainingSet, stop: Event | None = None) -> np.ndarray:
     """The variables by how much of the path they are in the model for; forced ones first."""
     y = np.where(problem.binary, (problem.y - problem.centre) / np.maximum(problem.spread, 1e-9), problem.y)
     known = problem.weight > 0

@@ -12,7 +12,7 @@ from rcwidgets.core.errors import InputError
 from rcwidgets.core.settings import Role
 from rcwidgets.reports.folder import is_whole
 from rcwidgets.reports.index import BAD_INPUT, DONE, FAILED, UNCHANGED, WAITING, Batch, Line
-from rcwidgets.reports.make import checked_settings, report
+from rcwidgets.reports.make import write_report
 from rcwidgets.reports.own_template import choose
 from rcwidgets.reports.plan import PREVIOUS, Job, read_plan
 
@@ -56,7 +56,7 @@ def _run(job: Job, folder: Path, force: bool, digest: Callable[[str], str]) -> L
         baseline = job.baseline
         if baseline == PREVIOUS:
             baseline = str(folder) if (folder / "result.zip").exists() else None
-        report(job.template, job.data, folder, None, baseline, **job.values)
+        write_report(job.template, job.data, folder, None, baseline, **job.values)
         stamp.write_text(fingerprint + _digest(str(folder / "summary.json")))
         status = DONE
     summary = json.loads((folder / "summary.json").read_text(encoding="utf-8"))
@@ -66,9 +66,9 @@ def _run(job: Job, folder: Path, force: bool, digest: Callable[[str], str]) -> L
 def _fingerprint(job: Job, digest: Callable[[str], str]) -> str:
     """Covers the contents of every input file, the settings that shape a result, and the version."""
     choice = choose(job.template)
-    settings = checked_settings(choice, job.values)
+    settings = choice.settings(job.values)
     values = {**job.values, **settings.plain()}
-    files = [job.data or (choice.defaults or {}).get("data"), choice.notebook or choice.template.notebook]
+    files = [job.data or choice.default_path("data"), choice.notebook or choice.template.notebook]
     for name in sorted(settings.names(Role.FILE)):
         files += values[name] if isinstance(values[name], list) else [values[name]]
     if job.baseline not in (None, PREVIOUS):

@@ -13,15 +13,25 @@ from typing import Any
 import nbformat
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import KernelManager
+from nbformat.v4 import new_code_cell
 
-from rcwidgets.core.errors import InputError
+from rcwidgets.core.errors import InputError, NotebookError
+from rcwidgets.core.monitor import RELAYED, progress_output
 
-_PRELOAD = "import rcwidgets.reports.notebook, rcwidgets.display.figures, seaborn"
+_OURS = "added-by-rcwidgets"
+"""The tag of a cell that runs, and that the notebook does not keep."""
 
 
 @contextmanager
-def fresh_kernel(folder: Path) -> Iterator[KernelManager]:
-    """A kernel working in `folder`. It starts, and imports the package, while the caller goes on."""
+def fresh_kernel(
+    folder: Path, preload: str = "rcwidgets", notebook: Path | None = None
+) -> Iterator[KernelManager]:
+    """A kernel working in `folder`. It starts, and imports `preload`, while the caller goes on."""
+    environment = {
+        RELAYED: str(progress_output()[1]),
+        "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
+        "JPY_SESSION_NAME": str(notebook.absolute()) if notebook else "",
+    }
     with TemporaryDirectory() as private:
         manager = KernelManager(
             kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),  # else `python3` may be another Python
@@ -31,10 +41,8 @@ def fresh_kernel(folder: Path) -> Iterator[KernelManager]:
         )
         manager.start_kernel(
             cwd=str(folder),
-            extra_arguments=[
-                f"--IPKernelApp.exec_lines={_PRELOAD}",
-                "--HistoryManager.enabled=False",
-            ],
+            env=os.environ | environment,
+            extra_arguments=[f"--IPKernelApp.exec_lines=import {preload}", "--HistoryManager.enabled=False"],
             stdout=subprocess.DEVNULL,
         )
         try:
@@ -44,30 +52,72 @@ def fresh_kernel(folder: Path) -> Iterator[KernelManager]:
 
 
 def execute(
-    path: Path, parameters: Mapping[str, Any], kernel: KernelManager, last_words: str = ""
+    notebook: nbformat.NotebookNode,
+    parameters: Mapping[str, Any],
+    kernel: KernelManager,
+    kept: Path,
+    objects: Mapping[str, Any] | None = None,
+    last_words: str = "pass",
 ) -> nbformat.NotebookNode:
-    """The executed notebook. `last_words` is code to run after it, which the notebook does not keep."""
-    import papermill
+    """The executed notebook. If a cell fails, it is written to `kept`, as far as it ran.
 
-    logging.getLogger("papermill").setLevel(logging.ERROR)
-    notebook = nbformat.read(path, as_version=4)  # papermill would take braces in a path for a format
-    notebook.cells.append(nbformat.v4.new_code_cell(last_words))
+    `objects` are parameters that cannot be written as code, and `last_words` is code to run at the end.
+    """
+    import papermill
+    from nbclient.exceptions import DeadKernelError
+
+    logging.getLogger("papermill").setLevel(logging.CRITICAL)
+    private = Path(kernel.connection_file).parent
+    if objects:
+        _hand_over(notebook, objects, private / "objects")
+    notebook.cells.append(new_code_cell(last_words, metadata={"tags": [_OURS]}))
     try:
         executed = papermill.execute_notebook(
-            notebook,
-            None,
+            notebook,  # papermill would take braces in a path for a format
+            str(ran := private / "ran.ipynb").replace("{", "{{").replace("}", "}}"),
             dict(parameters),
+            request_save_on_cell_execute=False,
+            stderr_file=progress_output()[0],
             kernel_name="python3",
             language="python",
-            progress_bar=bool(last_words) and sys.stderr.isatty(),
+            progress_bar=False,
             km=kernel,
         )
+    except DeadKernelError:
+        raise NotebookError("The notebook's kernel died, most likely for want of memory.") from None
     except papermill.PapermillExecutionError as error:
         if error.ename in ("InputError", "SettingsError"):
             raise InputError(error.evalue) from None
-        if error.source == last_words:
-            raise InputError(f"{path.name} must leave its result in the variable `result`.") from None
-        raise
-    if executed.cells.pop().execution_count is None and last_words:  # papermill takes sys.exit(0) for success
-        raise InputError(f"{path.name} ended early, so there is no report. Remove its call of `exit`.")
-    return executed
+        nbformat.write(_without_ours(nbformat.read(ran, as_version=4)), kept)
+        raise NotebookError(_failure(error, kept)) from None
+    if executed.cells[-1].execution_count is None:  # papermill takes sys.exit(0) for success
+        raise InputError("The notebook ended early, so there is no report. Remove its call of `exit`.")
+    executed.metadata.papermill.output_path = None
+    return _without_ours(executed)
+
+
+def _hand_over(notebook: nbformat.NotebookNode, objects: Mapping[str, Any], path: Path) -> None:
+    """Through the kernel's private folder, in a cell that follows papermill's own."""
+    import cloudpickle
+
+    path.write_bytes(cloudpickle.dumps(dict(objects)))
+    code = f"import pickle\nglobals().update(_handed_over := pickle.loads(open({str(path)!r}, 'rb').read()))"
+    place = next(k for k, cell in enumerate(notebook.cells) if "parameters" in cell.metadata.get("tags", []))
+    notebook.cells.insert(place + 1, new_code_cell(code, metadata={"tags": [_OURS]}))
+
+
+def _without_ours(notebook: nbformat.NotebookNode) -> nbformat.NotebookNode:
+    """Nor does it keep the progress bars."""
+    notebook.cells = [cell for cell in notebook.cells if _OURS not in cell.metadata.get("tags", [])]
+    for cell in (cell for cell in notebook.cells if cell.cell_type == "code"):
+        cell.outputs = [out for out in cell.outputs if out.get("name") != "stderr" or "\r" not in out.text]
+    return notebook
+
+
+def _failure(error: Any, kept: Path) -> str:
+    lines = error.source.splitlines()
+    shown = "\n".join(f"    {line}" for line in [*lines[:6], *["..."] * (len(lines) > 6)])
+    return (
+        f"Cell [{error.exec_count}] of the notebook failed:\n{shown}\n{error.ename}: {error.evalue[:500]}\n"
+        f"The notebook, as far as it ran, is {kept}"
+    )

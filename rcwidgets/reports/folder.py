@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 
 from rcwidgets.core.errors import InputError
 
+FAILED_NOTEBOOK = "report.failed.ipynb"
 _WRITTEN = ".rcwidgets"
 """Lists the files of the last report, so that the next one removes no file but those."""
 
@@ -46,7 +47,7 @@ def _written(out: Path) -> set[str]:
 
 def _publish(draft: Path, out: Path) -> None:
     names = sorted(path.relative_to(draft).as_posix() for path in draft.rglob("*") if path.is_file())
-    earlier = _written(out)
+    earlier = _written(out) | {FAILED_NOTEBOOK}
     for name in names:
         (out / name).parent.mkdir(parents=True, exist_ok=True)
         (draft / name).replace(out / name)

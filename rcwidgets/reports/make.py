@@ -1,20 +1,25 @@
 """From data and settings, or from a result, to a report folder."""
 
-import os
-from collections.abc import Callable, Mapping
+import json
+import threading
+from collections.abc import Mapping
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rcwidgets.catalog import Template, find_template, load, load_baseline
+from rcwidgets.catalog import find_template, load, load_baseline
 from rcwidgets.core.errors import InputError
+from rcwidgets.core.settings import Role
 from rcwidgets.core.settings_file import SettingsFile, read_settings_file
-from rcwidgets.reports.folder import staged
-from rcwidgets.reports.own_template import Choice, choose
+from rcwidgets.reports.folder import FAILED_NOTEBOOK, staged
+from rcwidgets.reports.own_template import TemplateChoice, choose, each_path
 
 if TYPE_CHECKING:
-    from rcwidgets.core.settings import Settings
-    from rcwidgets.data.dataset import Data
+    from rcwidgets.io.dataset import Data
     from rcwidgets.studies.common.result import Result
+
+STAGE = "stage"
+"""The tag of a template's cell that computes."""
 
 
 def report(
@@ -25,98 +30,103 @@ def report(
     baseline: "Result | str | Path | None" = None,
     **settings: Any,
 ) -> "Result":
-    """Run a study and write its report into `out`, by default `reports/<template>`.
+    """Run a template's notebook and write its report into `out`, by default `reports/<template>`.
 
     `template` is a name, or the path of your own copy of a template. `config` names a settings file, over
     which the settings and data given here take precedence. `baseline` is an earlier result to compare with.
     """
-    choice = choose(template)
-    chosen = choice.template
+    folder = Path("reports", choose(template).name) if out is None else Path(out)
+    write_report(template, data, folder, config, baseline, **settings)
+    return load(folder)
+
+
+def write_report(
+    template: str | Path,
+    data: "Data",
+    out: Path,
+    config: str | Path | None = None,
+    baseline: "Result | str | Path | None" = None,
+    **settings: Any,
+) -> dict[str, Any]:
+    """The same, returning the report's summary."""
+    choice, out = choose(template), out.expanduser()
     saved = SettingsFile({}) if config is None else read_settings_file(config)
-    if saved.template not in (None, chosen.name):
+    if saved.template not in (None, choice.template.name):
         raise InputError(f"{str(config)!r} holds settings for {saved.template!r}. Run that template instead.")
-    values = saved.values | settings
-    checked = checked_settings(choice, values)
-    source = saved.data if data is None else data
-    earlier = load_baseline(chosen, baseline)
-    folder = Path("reports", choice.name) if out is None else Path(out)
-    if choice.notebook is not None:
-        given = {name: value for name, value in checked.plain().items() if name in values}
-        return _run_own(choice.notebook, source, earlier, values | given, folder)
-
-    def run() -> "Result":
-        result = chosen.run(chosen.load(source, checked), checked)
-        return result if earlier is None else result.against(earlier)
-
-    return _write(chosen, run, folder)
-
-
-def checked_settings(choice: Choice, values: Mapping[str, Any]) -> "Settings":
-    """The settings among `values`, over the defaults of the user's own notebook."""
-    fields = choice.template.settings.model_fields
-    defaults = {name: value for name, value in (choice.defaults or {}).items() if name in fields}
-    return choice.template.settings.parse(
-        defaults | {k: v for k, v in values.items() if k not in choice.extras}
-    )
+    if lacking := saved.parameters.keys() - choice.extras.keys():
+        raise InputError(
+            f"{str(config)!r} is from a notebook with the parameter {min(lacking)!r}. Run that notebook."
+        )
+    values, data = saved.values | saved.parameters | settings, saved.data if data is None else data
+    plain = choice.settings(values).plain()
+    own = {name: choice.own_value(name, values[name]) for name in choice.extras if name in values}
+    paths = {name: plain[name] for name in choice.template.settings.names(Role.FILE) if plain[name]}
+    parameters = {name: plain[name] for name in values if name in plain} | own
+    # In full, because the notebook runs in its own folder, and later perhaps in the report's.
+    files = {name: paths[name] for name in paths if name in values} | {"data": data, "baseline": baseline}
+    parameters |= {name: each_path(path, Path.absolute) for name, path in files.items() if path is not None}
+    objects = {name: value for name, value in (parameters | settings).items() if callable(value)}
+    objects |= {name: value for name, value in parameters.items() if not _is_plain(value)}
+    parameters |= dict.fromkeys(objects, "(it was in memory: give it again here)")
+    earlier = load_baseline(choice.template, baseline)
+    if earlier and ("baseline" in objects or Path(parameters["baseline"]).is_relative_to(out.absolute())):
+        objects["baseline"], parameters["baseline"] = earlier.updated(), None
+    path = choice.default_path("data") if data is None else None if "data" in objects else str(data)
+    own = {name: value for name, value in (choice.extras | own).items() if _is_plain(value)}
+    return _run(choice, out, parameters, objects, {"data": path, "parameters": own} | paths)
 
 
 def export(result: "Result", out: str | Path) -> None:
     """Write the report of a result that is already there, without refitting."""
-    _write(find_template(result.settings.template), lambda: result, Path(out))
+    _run(TemplateChoice(find_template(result.settings.template)), Path(out).expanduser(), {}, {}, {}, result)
 
 
-def settings_text(result: "Result") -> str:
-    """The `settings.yaml` that reproduces a result."""
-    return SettingsFile(result.settings.plain(), result.settings.template, result.source.path).text()
+def _is_plain(value: Any) -> bool:
+    if isinstance(value, list | tuple | dict):
+        return all(map(_is_plain, value.items() if isinstance(value, dict) else value))
+    return type(value) in (str, int, float, bool, type(None))
 
 
-def _write(template: Template, obtain: Callable[[], "Result"], out: Path) -> "Result":
-    """The study runs in this process, while the kernel starts. The notebook then shows its result."""
-    from rcwidgets.reports.execute import execute, fresh_kernel
-
-    with staged(out.expanduser()) as draft, fresh_kernel(draft) as kernel:
-        result = obtain()
-        result.save(draft / "result.zip")
-        parameters = {"data": result.source.path, "saved": "result.zip"} | result.settings.changed()
-        _write_files(result, execute(template.notebook, parameters, kernel), draft)
-    return result
-
-
-def _run_own(
-    notebook: Path, data: "Data", baseline: "Result | None", parameters: dict[str, Any], out: Path
-) -> "Result":
-    """The user's cells may change the data or the settings, so here the study runs inside the notebook."""
-    from rcwidgets.reports.execute import execute, fresh_kernel
-
-    if not isinstance(data, str | os.PathLike | None):
-        raise InputError("Your own template runs in a kernel of its own. Save the table and give its path.")
-    with staged(out.expanduser()) as draft, fresh_kernel(Path.cwd()) as kernel:
-        if data is not None:
-            parameters["data"] = os.fspath(data)
-        saved = draft / "result.zip"
-        if baseline is not None:
-            baseline.save(saved)
-            parameters["baseline"] = str(saved)
-        executed = execute(notebook, parameters, kernel, last_words=f"result.save({str(saved)!r})")
-        result = load(saved)
-        _write_files(result, executed, draft)
-    return result
-
-
-def _write_files(result: "Result", notebook: Any, folder: Path) -> None:
+def _run(
+    choice: TemplateChoice,
+    out: Path,
+    parameters: Mapping[str, Any],
+    objects: Mapping[str, Any],
+    given: Mapping[str, Any],
+    stored: "Result | None" = None,
+) -> dict[str, Any]:
     import nbformat
 
-    from rcwidgets.display.spreadsheet import csv_bytes
-    from rcwidgets.reports.page import notebook_page
-    from rcwidgets.reports.summary import summary_json
+    from rcwidgets.reports.execute import execute, fresh_kernel
 
-    nbformat.write(notebook, folder / "report.ipynb")
-    (folder / "summary.json").write_text(summary_json(result), encoding="utf-8")
-    page = notebook_page(notebook, f"{result.source.label} · {result.created[:10]}")
-    (folder / "report.html").write_text(page, encoding="utf-8")
-    (folder / "settings.yaml").write_text(settings_text(result), encoding="utf-8")
-    for name, write in result.files().items():
-        write(folder / name)
-    (folder / "tables").mkdir()
-    for name, table in result.tables.items():
-        (folder / "tables" / f"{name}.csv").write_bytes(csv_bytes(table))
+    study = f"rcwidgets.studies.{choice.template.package}"
+    preload = f"rcwidgets.reports.files, {study}.views" + f", {study}.run" * (stored is None)
+    home = Path.cwd() if choice.notebook is None else choice.notebook.parent
+    with staged(out) as draft, fresh_kernel(draft if stored else home, preload, choice.notebook) as kernel:
+        notebook = nbformat.read(choice.notebook or choice.template.notebook, as_version=4)
+        if stored is not None:
+            stored.save(draft / "result.zip")
+            notebook.cells = [
+                c for c in notebook.cells if not {STAGE, "parameters"} & {*c.metadata.get("tags", [])}
+            ]
+            notebook.cells.insert(
+                1, nbformat.v4.new_code_cell('import rcwidgets\n\nresult = rcwidgets.load("result.zip")')
+            )
+        import_module("papermill")
+        (
+            importing := threading.Thread(target=import_module, args=["rcwidgets.reports.page"], daemon=True)
+        ).start()
+        arguments = (
+            f"globals().get('result'), {str(draft)!r}, __import__('json').loads({json.dumps(given)!r})"
+        )
+        last_words = f"from rcwidgets.reports.files import write_files\nwrite_files({arguments})"
+        executed = execute(notebook, parameters, kernel, out / FAILED_NOTEBOOK, objects, last_words)
+        importing.join()
+        from rcwidgets.reports.page import notebook_page
+
+        summary = json.loads((draft / "summary.json").read_text(encoding="utf-8"))
+        label = summary["data"]["name"] + " (simulated)" * summary["data"]["simulated"]
+        nbformat.write(executed, draft / "report.ipynb")
+        page = notebook_page(executed, f"{label} · {summary['created'][:10]}", home)
+        (draft / "report.html").write_text(page, encoding="utf-8")
+    return summary

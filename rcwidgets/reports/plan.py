@@ -12,10 +12,9 @@ from typing import Any
 from rcwidgets.core.errors import InputError
 from rcwidgets.core.settings import Role
 from rcwidgets.core.settings_file import read_settings_file, read_yaml
-from rcwidgets.data.columns import find_column
-from rcwidgets.data.selection import distinct_values
-from rcwidgets.reports.make import checked_settings
-from rcwidgets.reports.own_template import choose
+from rcwidgets.io.columns import find_column
+from rcwidgets.reports.own_template import choose, each_path
+from rcwidgets.table.selection import distinct_values
 
 PREVIOUS = "previous"
 """As a baseline: whatever result the report's own folder holds."""
@@ -94,13 +93,17 @@ def _base_job(entry: dict[str, Any], home: Path) -> Job:
     template = template or (saved.template if saved else None) or "root-cause"
     template = str(_located(template, home)) if template.endswith(".ipynb") else template
     for key in choose(template).template.settings.names(Role.FILE):
-        if isinstance(paths := entry.get(key), str):
-            entry[key] = str(_located(paths, home))
-        elif isinstance(paths, list):
-            entry[key] = [str(_located(str(path), home)) for path in paths]
+        if key in entry:
+            entry[key] = each_path(entry[key], lambda path: home / path)
     if baseline not in (None, PREVIOUS):
         baseline = str(_located(baseline, home))
-    return Job("", template, saved.data if saved else None, baseline, (saved.values if saved else {}) | entry)
+    return Job(
+        "",
+        template,
+        saved.data if saved else None,
+        baseline,
+        (saved.values | saved.parameters if saved else {}) | entry,
+    )
 
 
 def _files(pattern: str, home: Path) -> list[str | None]:
@@ -127,8 +130,8 @@ def _file_label(file: str, pattern: str, home: Path) -> str:
 
 def _by_value(job: Job, by: str) -> list[Job]:
     choice = choose(job.template)
-    settings = checked_settings(choice, job.values)
-    frame = choice.template.load(job.data, settings).frame
+    settings = choice.settings(job.values)
+    frame = choice.template.load(job.data or choice.default_path("data"), settings).frame
     column = find_column(frame, by, "by")
     others = [condition for condition in settings.where if not condition.startswith(f"{column}=")]
     return [

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import expit, logit, stdtrit
 
 
-def corrected_error(n_splits: int, test_to_train: float) -> float:
+def nadeau_bengio_error(n_splits: int, test_to_train: float) -> float:
     """The standard error of a mean over splits, in units of their SD, after Nadeau and Bengio.
 
     The splits reuse the same rows, so the variance of the mean is not s²/K but s² (1/K + n_test/n_train).
@@ -12,12 +12,14 @@ def corrected_error(n_splits: int, test_to_train: float) -> float:
     return float(np.sqrt(1 / n_splits + test_to_train))
 
 
-def corrected_interval(values: np.ndarray, test_to_train: float) -> tuple[float, float, float]:
+def nadeau_bengio_interval(values: np.ndarray, test_to_train: float) -> tuple[float, float, float]:
     """The mean over splits and its 95% interval."""
     values = values[np.isfinite(values)]
     if len(values) < 2:
         return np.nan, np.nan, np.nan
-    half = stdtrit(len(values) - 1, 0.975) * values.std(ddof=1) * corrected_error(len(values), test_to_train)
+    half = (
+        stdtrit(len(values) - 1, 0.975) * values.std(ddof=1) * nadeau_bengio_error(len(values), test_to_train)
+    )
     return values.mean(), values.mean() - half, values.mean() + half
 
 

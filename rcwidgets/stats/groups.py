@@ -9,7 +9,7 @@ from threading import Event
 
 import numpy as np
 
-from rcwidgets.core.errors import Stopped
+from rcwidgets.core.errors import raise_if_stopped
 
 _BLOCK = 512
 
@@ -21,7 +21,6 @@ def correlation_tree(matrix: np.ndarray, owner: np.ndarray, stop: Event | None =
     """
     if owner[-1] == 0:
         return np.empty((0, 4))
-    stop = stop or Event()
     return _numbered(_merges(_closeness(_unit_rows(matrix), owner, stop), stop))
 
 
@@ -55,7 +54,7 @@ def _unit_rows(matrix: np.ndarray) -> np.ndarray:
     return unit
 
 
-def _closeness(unit: np.ndarray, owner: np.ndarray, stop: Event) -> np.ndarray:
+def _closeness(unit: np.ndarray, owner: np.ndarray, stop: Event | None) -> np.ndarray:
     """|r| between variables, exactly symmetric, built from the tiles of one triangle."""
     starts = np.flatnonzero(np.diff(owner, prepend=-1, append=-1))
     n = len(starts) - 1
@@ -63,8 +62,7 @@ def _closeness(unit: np.ndarray, owner: np.ndarray, stop: Event) -> np.ndarray:
     spans = list(pairwise([*range(0, n, _BLOCK), n]))
     for k, (a, b) in enumerate(spans):
         for c, d in spans[k:]:
-            if stop.is_set():
-                raise Stopped
+            raise_if_stopped(stop)
             tile = np.abs(unit[starts[a] : starts[b]] @ unit[starts[c] : starts[d]].T)
             if tile.shape != (b - a, d - c):
                 tile = np.maximum.reduceat(tile, starts[c:d] - starts[c], axis=1)
@@ -74,7 +72,7 @@ def _closeness(unit: np.ndarray, owner: np.ndarray, stop: Event) -> np.ndarray:
     return closeness
 
 
-def _merges(closeness: np.ndarray, stop: Event) -> list[tuple[float, int, int]]:
+def _merges(closeness: np.ndarray, stop: Event | None) -> list[tuple[float, int, int]]:
     """The nearest-neighbour chain: follow nearest neighbours until two are each other's, and merge them.
 
     Each merge is (distance, a member of one cluster, a member of the other). `closeness` is overwritten.
@@ -87,8 +85,7 @@ def _merges(closeness: np.ndarray, stop: Event) -> list[tuple[float, int, int]]:
     merges: list[tuple[float, int, int]] = []
     chain: list[int] = []
     while len(merges) < n - 1:
-        if stop.is_set():
-            raise Stopped
+        raise_if_stopped(stop)
         chain = chain or [int(gone.argmax())]
         here = chain[-1]
         row = closeness[here] + gone

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rcwidgets.core.folds import unit_kinds
+from rcwidgets.core.folds import group_kinds
 
 
 class Split(NamedTuple):
@@ -20,7 +20,7 @@ def training_side(
 ) -> np.ndarray:
     """Whether each row is on the training side. Both sides get both classes."""
     units = np.arange(len(y)) if lots is None else lots
-    kind = unit_kinds(y, units)
+    kind = group_kinds(y, units)
     chosen = np.zeros(len(kind), bool)
     for members in (rng.permutation(np.flatnonzero(kind == k)) for k in np.unique(kind)):
         count = np.clip(round(fraction * len(members)), 1, max(len(members) - 1, 1))

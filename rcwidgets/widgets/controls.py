@@ -73,7 +73,7 @@ class Switch(Control):
         self.input.value = bool(value)
 
 
-class Choice(Control):
+class ChoiceControl(Control):
     def _build(self) -> list[w.Widget]:
         choices = self.setting.choices or (True, False)
         options = [("default", "")] * self.setting.optional + [(str(choice), choice) for choice in choices]
@@ -85,7 +85,7 @@ class Choice(Control):
         self.input.value = next((v for _, v in self.input.options if v == value), self.input.options[0][1])
 
 
-class Entry(Control):
+class EntryControl(Control):
     """Text or a number. A number box would clip a value out of bounds without a word."""
 
     def _build(self) -> list[w.Widget]:
@@ -97,7 +97,7 @@ class Entry(Control):
         self.input.value = "" if value is None else str(value).removesuffix(".0" * isinstance(value, float))
 
 
-class Threshold(Entry):
+class Threshold(EntryControl):
     """A number, with a slider once both its bounds are known.
 
     A slider in the browser reports its own rounding and clipping as if the user had moved it. So it is only
@@ -139,7 +139,7 @@ class Threshold(Entry):
             self.slider.value = self.slider.step * round(value / self.slider.step)
 
 
-class File(Entry):
+class File(EntryControl):
     def _build(self) -> list[w.Widget]:
         self.input = w.Text(continuous_update=False, placeholder="Path of a file")
         self._watch(self.input, lambda text: text.strip() and full_path(text))
@@ -165,13 +165,13 @@ class Names(Control):
 
 
 def control_for(setting: Setting, on_edit: Callable[[Any], object]) -> Control:
-    kind: type[Control] = Entry
+    kind: type[Control] = EntryControl
     if setting.many or Role.COLUMN in setting.roles:
         kind = Names
     elif setting.kind is bool and not setting.optional:
         kind = Switch
     elif setting.choices or setting.kind is bool:
-        kind = Choice
+        kind = ChoiceControl
     elif Role.FILE in setting.roles:
         kind = File
     elif Role.LIVE in setting.roles and setting.kind is not str:

@@ -10,9 +10,10 @@ import ipywidgets as w
 from rcwidgets import catalog
 from rcwidgets.core.archive import is_archive
 from rcwidgets.core.settings import Role, Settings, SettingsError
-from rcwidgets.data.dataset import Data
-from rcwidgets.data.reading import FRAME_NAME
-from rcwidgets.display.html import escape, stylesheet
+from rcwidgets.display.html import escape
+from rcwidgets.display.theme import stylesheet
+from rcwidgets.io.dataset import Data
+from rcwidgets.io.reading import FRAME_NAME
 from rcwidgets.studies.common.result import Result
 from rcwidgets.widgets.controls import full_path
 from rcwidgets.widgets.inputs import Absent

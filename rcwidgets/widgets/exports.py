@@ -8,10 +8,11 @@ from tempfile import TemporaryDirectory
 
 import ipywidgets as w
 
-from rcwidgets.data.reading import FRAME_NAME
 from rcwidgets.display.blocks import Heading, Text
 from rcwidgets.display.html import block_html, blocks_html, escape
-from rcwidgets.reports.make import export, settings_text
+from rcwidgets.io.reading import FRAME_NAME
+from rcwidgets.reports.files import settings_text
+from rcwidgets.reports.make import export
 from rcwidgets.studies.common.result import Result
 from rcwidgets.widgets.background import Lane
 from rcwidgets.widgets.parts import button, error_html, reveal, styled

@@ -9,8 +9,8 @@ from typing import Any
 from rcwidgets.catalog import Template
 from rcwidgets.core.errors import InputError
 from rcwidgets.core.settings import Role, Settings, SettingsError
-from rcwidgets.data.dataset import Data, Dataset
 from rcwidgets.display.blocks import Block
+from rcwidgets.io.dataset import Data, Dataset
 from rcwidgets.widgets.background import Lane
 
 
@@ -125,7 +125,7 @@ class Inputs:
     def _check(self, dataset: Dataset, settings: Settings, stop: threading.Event) -> None:
         preview: list[Block] | Exception
         try:
-            preview = list(self.template.preview(dataset, settings))
+            preview = list(self.template.stages.prepare(dataset, settings).blocks())
         except Exception as error:
             preview = error
         with self._lock:

@@ -6,7 +6,8 @@ from typing import Any
 import ipywidgets as w
 
 from rcwidgets.display.blocks import Block
-from rcwidgets.display.html import blocks_html, stylesheet
+from rcwidgets.display.html import blocks_html
+from rcwidgets.display.theme import stylesheet
 from rcwidgets.widgets.parts import error_html
 
 

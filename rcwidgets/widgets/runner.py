@@ -10,7 +10,7 @@ from typing import Literal
 
 from rcwidgets.core.errors import Stopped
 from rcwidgets.core.settings import Role, Settings, SettingsError
-from rcwidgets.data.dataset import Dataset
+from rcwidgets.io.dataset import Dataset
 from rcwidgets.studies.common.result import Result
 from rcwidgets.widgets.background import Lane, Progress, Watcher, duration
 from rcwidgets.widgets.inputs import Inputs
@@ -56,7 +56,7 @@ class Runner:
         differ = self._asked.needs_refit(inputs.settings)
         names = [name for name in self.result.settings.needs_refit(inputs.settings) if name in differ]
         names += [name or "settings" for name in inputs.problems if name not in {*names, *self._free}]
-        return ["data"] * (inputs.dataset.source.sha256 != self.result.source.sha256) + names
+        return ["data"] * (not self.result.is_of(inputs.dataset)) + names
 
     def is_unfinished(self) -> bool:
         """Whether Run would go on from where a stop left off."""
@@ -108,7 +108,7 @@ class Runner:
             if isinstance(inputs.preview, list) and not self.activity:
                 self._rehearse_later()
             return
-        if inputs.dataset is not None and inputs.dataset.source.sha256 == self.result.source.sha256:
+        if inputs.dataset is not None and self.result.is_of(inputs.dataset):
             self.dataset = self.dataset or inputs.dataset
         self.result = self._reread(self.result)
         if self.result is not before[0] or self.dataset is not before[1]:

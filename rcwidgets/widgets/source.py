@@ -7,9 +7,9 @@ import ipywidgets as w
 
 from rcwidgets.core.errors import InputError
 from rcwidgets.core.settings import Role, Settings
-from rcwidgets.data.dataset import Data, Dataset, audit_table
 from rcwidgets.display.blocks import Block, Heading, Table, Text, counted, strong
 from rcwidgets.display.html import escape
+from rcwidgets.io.dataset import Data, Dataset, audit_table
 from rcwidgets.studies.common.views import audit_blocks, source_notes
 from rcwidgets.widgets.controls import full_path
 from rcwidgets.widgets.inputs import Inputs

@@ -8,8 +8,8 @@ from typing import Any
 
 import ipywidgets as w
 
-from rcwidgets.data.dataset import Dataset
 from rcwidgets.display.blocks import Block, Text
+from rcwidgets.io.dataset import Dataset
 from rcwidgets.studies.common.result import Result
 from rcwidgets.widgets.exports import ExportPanel
 from rcwidgets.widgets.inputs import Inputs

@@ -7,7 +7,7 @@ import ipywidgets as w
 
 from rcwidgets.catalog import Template
 from rcwidgets.core.settings import SettingsError
-from rcwidgets.data.dataset import Data
+from rcwidgets.io.dataset import Data
 from rcwidgets.widgets.background import Lane
 from rcwidgets.widgets.form import Form
 from rcwidgets.widgets.inputs import Inputs

@@ -6,9 +6,9 @@ import pytest
 
 import rcwidgets as rc
 from rcwidgets.stats.confidence import accepted
-from rcwidgets.stats.likelihood import Model
-from rcwidgets.stats.likelihood_scan import scan
-from rcwidgets.stats.toys import Belt, draw, ratios
+from rcwidgets.stats.likelihood.model import Model
+from rcwidgets.stats.likelihood.scan import scan
+from rcwidgets.stats.toys.experiments import Belt, draw, ratios
 
 PUBLISHED = [(0, 0, 0, 2.44), (1, 0, 0.11, 4.36), (10, 0, 5.50, 16.50), (10, 3, 2.63, 13.50)]
 

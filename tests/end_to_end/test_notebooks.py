@@ -63,9 +63,8 @@ def notebooks_in(*folders):
 def hidden_errors(notebook, folder):
     """Run the notebook and move its lesson's sliders. papermill itself raises on an error output."""
     notebook.cells = [new_code_cell(LISTEN), *notebook.cells, new_code_cell(PLAY_AND_TELL)]
-    nbformat.write(notebook, folder / "watched.ipynb")
     with fresh_kernel(folder) as kernel:
-        cells = execute(folder / "watched.ipynb", {}, kernel).cells
+        cells = execute(notebook, {}, kernel, folder / "failed.ipynb").cells
     printed = "".join(out.text for out in cells[-1].outputs if out.get("name") == "stdout")
     return json.loads(printed)
 

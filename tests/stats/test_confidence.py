@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from rcwidgets.stats.confidence import accepted, asymptotic_limits
-from rcwidgets.stats.likelihood import Model
-from rcwidgets.stats.likelihood_scan import discovery_strengths, scan
-from rcwidgets.stats.toys import Belt, critical_value, draw, ratios
+from rcwidgets.stats.likelihood.model import Model
+from rcwidgets.stats.likelihood.scan import discovery_strengths, scan
+from rcwidgets.stats.toys.experiments import Belt, critical_value, draw, ratios
 
 GAUSSIAN = Model.of([1e8], [1e4])  # a unit of strength is one standard error
 

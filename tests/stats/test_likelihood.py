@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from iminuit import Minuit
 from scipy.special import xlogy
 
-from rcwidgets.stats.likelihood import Model
-from rcwidgets.stats.likelihood_scan import best_fits
-from rcwidgets.stats.toys import draw, ratios
+from rcwidgets.stats.likelihood.model import Model
+from rcwidgets.stats.likelihood.scan import best_fits
+from rcwidgets.stats.toys.experiments import draw, ratios
 
 
 def random_model(seed, n_bins=8, n_pulls=3, n_positions=1, events=30.0, shift=0.06, noise=0.05):

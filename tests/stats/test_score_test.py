@@ -5,10 +5,10 @@ from scipy.signal import lfilter
 from scipy.special import expit
 from scipy.stats import hypergeom, norm
 
-from rcwidgets.stats.comparison import at_real_rate, corrected_interval
-from rcwidgets.stats.dependence import Drift, lot_factor
-from rcwidgets.stats.risk_range import riskiest_range
-from rcwidgets.stats.score_test import NullModel
+from rcwidgets.stats.association.dependence import Drift, lot_factor
+from rcwidgets.stats.association.risk_range import riskiest_range
+from rcwidgets.stats.association.score_test import NullModel
+from rcwidgets.stats.comparison import at_real_rate, nadeau_bengio_interval
 
 
 def test_the_score_is_raos():
@@ -49,7 +49,7 @@ def test_lot_factor_of_repeated_rows_is_the_lot_size():
 
 def test_more_splits_cannot_shrink_the_corrected_interval_to_nothing():
     values = np.random.default_rng(0).normal(0.7, 0.1, 100_000)
-    _, low, high = corrected_interval(values, 3 / 7)
+    _, low, high = nadeau_bengio_interval(values, 3 / 7)
     assert high - low == pytest.approx(2 * 1.96 * 0.1 * np.sqrt(3 / 7), rel=0.01)
 
 

@@ -5,9 +5,9 @@ import pytest
 from scipy import stats
 
 from rcwidgets.stats.chance import Chance, asymptotic_chance
-from rcwidgets.stats.likelihood import Model
-from rcwidgets.stats.significance import Tilts, search_length, tail_chance
-from rcwidgets.stats.toys import draw, ratios
+from rcwidgets.stats.likelihood.model import Model
+from rcwidgets.stats.toys.experiments import draw, ratios
+from rcwidgets.stats.toys.significance import Tilts, search_length, tail_chance
 
 
 def tilted_chance(model, observed, size=10_000):

@@ -1,7 +1,12 @@
 import numpy as np
 import pytest
 
-from rcwidgets.stats.systematics import multisim_precision, multisim_shifts, unisim_precision, unisim_shifts
+from rcwidgets.stats.systematics import (
+    multisim_precision,
+    multisim_shifts,
+    unisim_precision,
+    unisim_shifts,
+)
 
 
 @pytest.mark.parametrize(("noise", "better"), [(0.01, "unisim"), (0.3, "multisim")])

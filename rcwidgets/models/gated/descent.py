@@ -5,25 +5,20 @@ from threading import Event
 
 import numpy as np
 
-from rcwidgets.core.errors import Stopped
-from rcwidgets.models.gated.network import Network
-from rcwidgets.models.gated.problem import Problem
+from rcwidgets.core.errors import raise_if_stopped
+from rcwidgets.models.gated.network import GatedNetwork
+from rcwidgets.models.gated.training_set import TrainingSet
 
 BATCH = 256
 _MOMENTUM, _MEMORY = 0.9, 0.99
 _NEGLIGIBLE = 1e-12
 
 
-def obey(stop: Event | None) -> None:
-    if stop is not None and stop.is_set():
-        raise Stopped
-
-
 class Descent:
     """A network in training. Variables whose gates have closed leave it, and leave its copy of the data."""
 
     def __init__(
-        self, problem: Problem, network: Network, rng: np.random.Generator, stop: Event | None = None
+        self, problem: TrainingSet, network: GatedNetwork, rng: np.random.Generator, stop: Event | None = None
     ) -> None:
         self.problem, self.network = problem, network
         self.open = np.ones(len(network.gates), bool)
@@ -59,7 +54,7 @@ class Descent:
         for depth, weights in enumerate(shrink.weights):
             weights[:] = decay if depth else penalty
         for rate in rates.tolist():
-            obey(self._stop)
+            raise_if_stopped(self._stop)
             network.gradient(self.problem.rows(next(self._batches)), gradient)
             gradient.vector += shrink.vector * network.vector
             reach = self._adam(gradient.vector, rate)[: len(network.gates)]

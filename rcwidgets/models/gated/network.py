@@ -6,10 +6,10 @@ from typing import Self
 
 import numpy as np
 
-from rcwidgets.models.gated.problem import Problem
+from rcwidgets.models.gated.training_set import TrainingSet
 
 
-class Network:
+class GatedNetwork:
     """`gates`, `weights` and `biases` are views of one `vector`, in that order, so a step is a few passes."""
 
     def __init__(
@@ -30,7 +30,7 @@ class Network:
         self.vector[:] = vector
 
     @classmethod
-    def random(cls, problem: Problem, hidden: Sequence[int], rng: np.random.Generator) -> Self:
+    def random(cls, problem: TrainingSet, hidden: Sequence[int], rng: np.random.Generator) -> Self:
         """Open gates, and outputs close to each response's best constant."""
         network = cls(problem.owner, len(problem.forced), [*hidden, problem.y.shape[1]])
         network.gates[:] = 1
@@ -73,7 +73,7 @@ class Network:
     def output(self, x: np.ndarray) -> np.ndarray:
         return self.activations(x @ self.first_layer())[-1]
 
-    def gradient(self, batch: Problem, into: "Network") -> None:
+    def gradient(self, batch: TrainingSet, into: "GatedNetwork") -> None:
         """Backpropagate the batch's mean loss."""
         layers = self.activations(batch.x @ self.first_layer())
         slope = batch.slopes(layers[-1])

@@ -7,8 +7,8 @@ from threading import Event
 import numpy as np
 
 from rcwidgets.models.gated.descent import BATCH, Descent
-from rcwidgets.models.gated.network import Network
-from rcwidgets.models.gated.problem import Problem
+from rcwidgets.models.gated.network import GatedNetwork
+from rcwidgets.models.gated.training_set import TrainingSet
 
 _RATE = 0.01
 _FEW_VARIABLES = 32
@@ -18,27 +18,27 @@ _FEW_VARIABLES = 32
 class Recipe:
     hidden: tuple[int, ...]
     decay: float
-    """Weight decay of the later layers, in units of `Problem.noise`."""
+    """Weight decay of the later layers, in units of `TrainingSet.noise`."""
     steps: int
     """At each penalty."""
 
 
-def default_penalties(problem: Problem) -> np.ndarray:
+def default_penalties(problem: TrainingSet) -> np.ndarray:
     """From far below what closes a useless input to above what any input can gain, which is a loss of 1."""
     return np.exp(np.arange(np.log(0.03 * problem.noise), np.log(2), np.log(1.5)))
 
 
-def default_width(problem: Problem) -> int:
+def default_width(problem: TrainingSet) -> int:
     """Responses that share nothing need hidden units of their own."""
     return int(np.clip(32 * np.ceil(problem.y.shape[1] / 16), 64, 256))
 
 
-def default_steps(problem: Problem) -> int:
+def default_steps(problem: TrainingSet) -> int:
     return int(np.clip(4 * len(problem.x) / BATCH, 150, 400))
 
 
 def walk(
-    problem: Problem,
+    problem: TrainingSet,
     recipe: Recipe,
     penalties: np.ndarray,
     promising: np.ndarray,
@@ -58,20 +58,20 @@ def walk(
 
 
 def _start(
-    problem: Problem,
+    problem: TrainingSet,
     recipe: Recipe,
     penalty: float,
     promising: np.ndarray,
     rng: np.random.Generator,
     stop: Event | None,
-) -> Network:
+) -> GatedNetwork:
     """A network trained on the promising variables, with every other gate half open."""
-    network = Network.random(problem, recipe.hidden, rng)
+    network = GatedNetwork.random(problem, recipe.hidden, rng)
     if not promising.any():
         return network
     # Their gates are held open, or a pair could close before the network has found what it does.
     part = replace(problem, forced=promising).variables(promising)
-    early = Descent(part, Network.random(part, recipe.hidden, rng), rng, stop)
+    early = Descent(part, GatedNetwork.random(part, recipe.hidden, rng), rng, stop)
     # Long training on few variables finds their fine structure; on many, it only memorises the rows.
     length, rate = (12, 2 * _RATE) if promising.sum() <= _FEW_VARIABLES else (3, _RATE)
     early.settle(float(penalty), recipe.decay * problem.noise, length * recipe.steps, rate)

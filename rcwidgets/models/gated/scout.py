@@ -8,9 +8,10 @@ from threading import Event
 
 import numpy as np
 
-from rcwidgets.models.gated.descent import Descent, obey
-from rcwidgets.models.gated.network import Network
-from rcwidgets.models.gated.problem import Problem
+from rcwidgets.core.errors import raise_if_stopped
+from rcwidgets.models.gated.descent import Descent
+from rcwidgets.models.gated.network import GatedNetwork
+from rcwidgets.models.gated.training_set import TrainingSet
 
 _PAIR_BUDGET = 1e12
 """Rows x terms² x responses (counted as 50 at least, to bound memory). Beyond it, rows are sampled."""
@@ -18,7 +19,7 @@ _FEWEST_PAIR_ROWS = 500
 
 
 def promising(
-    problem: Problem, hidden: tuple[int, ...], steps: int, rng: np.random.Generator, stop: Event | None
+    problem: TrainingSet, hidden: tuple[int, ...], steps: int, rng: np.random.Generator, stop: Event | None
 ) -> np.ndarray:
     """A mask of the variables that clearly bear on some response, alone or in a pair."""
     found = problem.forced.copy()
@@ -28,7 +29,7 @@ def promising(
         return found
     if found.any():
         part = problem.variables(found)
-        pilot = Descent(part, Network.random(part, hidden, rng), rng, stop)
+        pilot = Descent(part, GatedNetwork.random(part, hidden, rng), rng, stop)
         pilot.settle(0.1 * problem.noise, 0.01 * problem.noise, 2 * steps, 0.01)
         residual = problem.slopes(pilot.network.output(pilot.problem.x))
         found[problem.owner[_single_terms(problem.x, residual)]] = True
@@ -63,7 +64,7 @@ def _paired_terms(
     rows = rng.permutation(len(x))[:n_rows]
     signs = np.sign(x[rows])
     for r in (residual[rows] - residual[rows].mean(axis=0)).T:
-        obey(stop)
+        raise_if_stopped(stop)
         # S' diag(r) S as two symmetric products, which BLAS forms in half the time.
         above, below = (signs[side] * np.sqrt(np.abs(r[side, None])) for side in (r > 0, r < 0))
         sums = np.abs(above.T @ above - below.T @ below)

@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
+from rcwidgets.core.errors import raise_if_stopped
 from rcwidgets.core.monitor import Monitor
-from rcwidgets.core.parallel import seeded_map
+from rcwidgets.core.parallel import local_stop, seeded_map
 from rcwidgets.core.settings import Settings
 from rcwidgets.models.gated import path
-from rcwidgets.models.gated.descent import obey
-from rcwidgets.models.gated.network import Network
-from rcwidgets.models.gated.problem import Problem
+from rcwidgets.models.gated.network import GatedNetwork
 from rcwidgets.models.gated.scout import promising
+from rcwidgets.models.gated.training_set import TrainingSet
 
 _BLOCKS = 30
 _RESPONSE_LOSS = 0.01
@@ -34,7 +34,7 @@ class Grid:
     n_steps: int | None
     n_folds: int
 
-    def recipes(self, problem: Problem) -> list[path.Recipe]:
+    def recipes(self, problem: TrainingSet) -> list[path.Recipe]:
         width, steps = self.width or path.default_width(problem), self.n_steps or path.default_steps(problem)
         return [
             path.Recipe((width,) * d, decay, steps) for d, decay in product(self.depths, self.weight_decays)
@@ -56,7 +56,7 @@ class Selection:
     importance: np.ndarray
     order: np.ndarray
     """The variables, best first."""
-    network: Network
+    network: GatedNetwork
     """At the chosen penalty. It reads the open variables only."""
 
     @property
@@ -66,7 +66,7 @@ class Selection:
 
 @dataclass(frozen=True)
 class _Work:
-    problem: Problem
+    problem: TrainingSet
     fold: np.ndarray
     """Each row's fold. The number after the last fold holds no row, so it stands for the final fit."""
     n_folds: int
@@ -78,30 +78,17 @@ class _Work:
     chosen: int = 0
 
 
-def deal(responses: np.ndarray, binary: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """The rows in an order such that evenly spaced picks share out every rare label. NaN is unlabelled."""
-    known = ~np.isnan(responses)
-    kinds = np.hstack([known & ((responses == 1) | ~binary), known & (responses == 0) & binary])
-    rarest = kinds[:, np.argsort(kinds.sum(axis=0), kind="stable")].argmax(axis=1)
-    return np.lexsort((rng.random(len(kinds)), rarest))
-
-
-def local_stop(settings: Settings, monitor: Monitor) -> Event | None:
-    """An event cannot be sent to a cluster, where a stop takes effect between tasks."""
-    return monitor.stop if settings.scheduler is None else None
-
-
 def select(
-    problem: Problem, grid: Grid, rng: np.random.Generator, settings: Settings, monitor: Monitor
+    problem: TrainingSet, grid: Grid, rng: np.random.Generator, settings: Settings, monitor: Monitor
 ) -> Selection:
     def each(task: Callable[..., Any], work: _Work, count: int, label: str, stream: int) -> list[Any]:
         outputs = list(seeded_map(task, work, range(count), settings, monitor, label, stream))
-        obey(monitor.stop)
+        raise_if_stopped(monitor.stop)
         return outputs
 
     penalties = np.unique(grid.penalties) if len(grid.penalties) else path.default_penalties(problem)
     recipes, n_folds = grid.recipes(problem), grid.n_folds
-    fold = np.argsort(deal(problem.labels, problem.binary, rng)) % n_folds
+    fold = problem.places(rng) % n_folds
     work = _Work(problem, fold, n_folds, recipes, penalties, local_stop(settings, monitor))
     work = replace(work, promising=each(_scout, work, n_folds + 1, "Screening inputs", 1))
     parts = each(_held_out_losses, work, len(recipes) * n_folds, "Cross-validating penalty paths", 2)
@@ -150,8 +137,10 @@ def _held_out_losses(work: _Work, task: int, rng: np.random.Generator) -> np.nda
     """Penalties by blocks of one fold's rows by responses. NaN where the path is far past its best."""
     recipe, fold = divmod(task, work.n_folds)
     train, test = work.problem.rows(work.fold != fold), work.problem.rows(work.fold == fold)
-    test = test.rows(rng.permutation(len(test.x)))
-    starts = np.unique(np.linspace(0, len(test.x), _BLOCKS, endpoint=False).astype(int))
+    groups, members = np.unique(test.group, return_inverse=True)
+    place = np.argsort(rng.permutation(len(groups)))[members]
+    test = test.rows(np.argsort(place, kind="stable"))
+    starts = np.unique(np.searchsorted(np.sort(place), np.arange(_BLOCKS) * len(groups) // _BLOCKS))
     losses = np.full((len(work.penalties), len(starts), test.y.shape[1]), np.nan)
     stages = path.walk(train, work.recipes[recipe], work.penalties, work.promising[fold], rng, work.stop)
     best, n_open_at_best = np.inf, 0
@@ -172,7 +161,7 @@ def _held_out_losses(work: _Work, task: int, rng: np.random.Generator) -> np.nda
 
 def _final(
     work: _Work, _: int, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray, dict[int, Network]]:
+) -> tuple[np.ndarray, np.ndarray, dict[int, GatedNetwork]]:
     stages = path.walk(
         work.problem, work.recipes[work.best], work.penalties, work.promising[-1], rng, work.stop
     )

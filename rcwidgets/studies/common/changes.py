@@ -64,7 +64,8 @@ def changes_blocks(baseline: Baseline, now: Baseline) -> Iterator[Block]:
         f"{change.capitalize()} among the {title}: {listed(map(strong, rows['name']), most=10)}."
         for (title, change), rows in names.groupby(["what", "change"], sort=False)
     ]
-    items += [f"The {title} are the same." for title in now.outline.lists if title not in set(names["what"])]
+    same = [title for title, held in now.outline.lists.items() if held and title not in set(names["what"])]
+    items += [f"The {title} are the same." for title in same]
     moved = figures[figures["change"].isin(["rose", "fell"])]
     items.append(
         f"Moved: {listed(map(strong, moved['name']))}." if len(moved) else "No figure has clearly moved."

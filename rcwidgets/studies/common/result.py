@@ -2,26 +2,26 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 from platform import python_version
-from typing import TYPE_CHECKING, Any, Self
+from types import ModuleType
+from typing import Any, Self
 
 import pandas as pd
 from pydantic import Field
 
 from rcwidgets.core.archive import write_archive
 from rcwidgets.core.errors import InputError, suggestion
-from rcwidgets.core.facts import Facts, Source
+from rcwidgets.core.facts import Facts, Leak, Source
 from rcwidgets.core.settings import Role, Settings
 from rcwidgets.display.blocks import Block, Heading, Section, Text, unmarked
-from rcwidgets.display.html import section_html, stylesheet
+from rcwidgets.display.html import notebook_html
+from rcwidgets.io.dataset import Dataset
 from rcwidgets.studies.common import views
 from rcwidgets.studies.common.changes import Baseline, Outline, changes_blocks, changes_table
-
-if TYPE_CHECKING:
-    from rcwidgets.data.dataset import Dataset
 
 _PACKAGES = ("rcwidgets", "numpy", "scipy", "pandas", "scikit-learn", "numba", "lightgbm")
 
@@ -32,7 +32,7 @@ def _versions() -> dict[str, str]:
 
 
 class Result(Facts):
-    """A study supplies `own_tables`, `headline`, `summary`, `findings` and `outline`."""
+    """A study supplies `own_tables` and `outline` here, and its words and figures in its `views`."""
 
     settings: Settings
     """What reproduces this result. After a stop, the effort is what was done."""
@@ -41,20 +41,9 @@ class Result(Facts):
     created: str = Field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
     versions: dict[str, str] = Field(default_factory=_versions)
     baseline: Baseline | None = None
+    leaks: list[Leak] = Field(default_factory=list)
 
     def own_tables(self) -> dict[str, pd.DataFrame]:
-        raise NotImplementedError
-
-    def headline(self) -> str:
-        """The answer, in a sentence or two. It may hold `strong` marks."""
-        raise NotImplementedError
-
-    def summary(self) -> Iterable[Block]:
-        """What follows the headline in the first section."""
-        raise NotImplementedError
-
-    def findings(self) -> list[Section]:
-        """The sections between the summary and the audit."""
         raise NotImplementedError
 
     def outline(self) -> Outline:
@@ -64,10 +53,6 @@ class Result(Facts):
     def subjects(self) -> list[str]:
         """What `detail` can show, best first."""
         return []
-
-    def detail(self, subject: str, dataset: "Dataset | None" = None) -> Section:
-        """A closer look at one subject. With the study's table at hand, it can show more."""
-        raise NotImplementedError
 
     def files(self) -> dict[str, Callable[[Path], None]]:
         """Further files of the report folder: each name, with the function that writes it to a path."""
@@ -89,10 +74,26 @@ class Result(Facts):
             tables["changes"] = changes_table(self.baseline.outline, self.updated(baseline=None).outline())
         return tables
 
+    @property
+    def _views(self) -> ModuleType:
+        """The `views` beside the study's result, found when first shown: tables need none of them."""
+        return import_module("..views", type(self).__module__)
+
+    def headline(self) -> str:
+        """The answer, in a sentence or two. It may hold `strong` marks."""
+        return self._views.headline(self)
+
+    def detail(self, subject: str, dataset: Dataset | None = None) -> Section:
+        """A closer look at one of `subjects`. With the study's table at hand, it can show more."""
+        if subject not in (known := self.subjects()):
+            raise InputError(f"This result has nothing on {subject!r}. {suggestion(subject, known)}")
+        return Section(subject, partial(self._views.detail_blocks, self, subject, dataset))
+
     def sections(self) -> list[Section]:
+        findings = self._views.findings(self).items()
         return [
             Section("Summary", self._opening),
-            *self.findings(),
+            *(Section(title, partial(view, self)) for title, view in findings if view),
             Section("Data audit", lambda: views.audit_blocks(self.source, self.audit)),
             Section(
                 "Settings and versions",
@@ -110,7 +111,7 @@ class Result(Facts):
     def _answer(self) -> Iterator[Block]:
         yield Text(self.headline(), "lead")
         yield from views.source_notes(self.source)
-        yield from self.summary()
+        yield from self._views.summary_blocks(self)
 
     def warnings(self) -> list[str]:
         """What the summary warns of."""
@@ -118,9 +119,22 @@ class Result(Facts):
             block.text for block in self._answer() if isinstance(block, Text) and block.style == "warning"
         ]
 
-    def against(self, baseline: "Result") -> Self:
-        """This result, opening with what changed since an earlier one."""
-        return self.updated(baseline=baseline._as_baseline())
+    def against(self, baseline: "Result | None") -> Self:
+        """This result, opening with what changed since an earlier one, if there is one."""
+        return self if baseline is None else self.updated(baseline=baseline._as_baseline())
+
+    def is_of(self, dataset: Dataset) -> bool:
+        return dataset.source.sha256 == self.source.sha256
+
+    def can_be_resumed(self, dataset: Dataset, settings: Settings) -> bool:
+        """Whether a run on this table, with these settings, would begin with the work that is done here."""
+        if not self.is_of(dataset) or type(settings) is not type(self.settings):
+            return False
+        efforts = settings.names(Role.EFFORT)
+        return all(
+            name in efforts and getattr(self.settings, name) < getattr(settings, name)
+            for name in self.settings.needs_refit(settings)
+        )
 
     def changes_since(self, baseline: "Result") -> Section:
         return Section("What changed", lambda: changes_blocks(baseline._as_baseline(), self._as_baseline()))
@@ -154,17 +168,13 @@ class Result(Facts):
         for title in titles or [title for title in sections if title not in without]:
             if title not in sections:
                 raise InputError(f"This result has no section {title!r}. {suggestion(title, sections)}")
-            display({"text/html": _styled(sections[title]), "text/plain": title}, raw=True)
+            display({"text/html": notebook_html(sections[title]), "text/plain": title}, raw=True)
 
     def _repr_html_(self) -> str:
-        return _styled(self.sections()[0])
+        return notebook_html(self.sections()[0])
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {unmarked(self.headline())}>"
 
     def __str__(self) -> str:
         return unmarked(self.headline())
-
-
-def _styled(section: Section) -> str:
-    return f"<style>{stylesheet()}</style>{section_html(section)}"

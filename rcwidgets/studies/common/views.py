@@ -1,10 +1,10 @@
 """The parts of a report that are the same in every study."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 import pandas as pd
 
-from rcwidgets.core.facts import Source
+from rcwidgets.core.facts import Leak, Source
 from rcwidgets.core.settings import Role, Settings
 from rcwidgets.display.blocks import Block, Table, Text, counted, listed, strong
 
@@ -14,6 +14,24 @@ def source_notes(source: Source) -> Iterator[Block]:
         yield Text(f"{strong('Simulated data.')} {source.name}: nothing here was measured.", "warning")
     for warning in source.warnings:
         yield Text(warning, "warning")
+    if source.remarks:
+        yield Text(" ".join(source.remarks), "aside")
+
+
+def leak_sentence(leaks: Sequence[Leak]) -> str:
+    names, outcomes = listed(strong(leak.variable) for leak in leaks), {leak.outcome for leak in leaks}
+    verb, subject = ("gives", "it") if len(leaks) == 1 else ("give", "each")
+    return (
+        f"{names} {verb} {listed(sorted(outcomes), most=3)} away, so {subject} is either a cause or a leak."
+    )
+
+
+def with_leaks(headline: str, leaks: Sequence[Leak], inputs: Collection[str]) -> str:
+    """The headline of a study that sets leaks aside unless they are all that it has."""
+    if not leaks:
+        return headline
+    aside = f" The study is without {'it' if len(leaks) == 1 else 'them'}: the setting keep puts one back."
+    return f"{headline} {leak_sentence(leaks)}{aside * (leaks[0].variable not in inputs)}"
 
 
 def audit_blocks(source: Source, audit: pd.DataFrame) -> Iterator[Block]:

@@ -10,14 +10,14 @@ import lightgbm
 import numpy as np
 from scipy.special import ndtr
 
-from rcwidgets.models.gated.descent import Descent, obey
-from rcwidgets.models.gated.network import Network
+from rcwidgets.core.errors import raise_if_stopped
+from rcwidgets.models.gated.descent import Descent
+from rcwidgets.models.gated.network import GatedNetwork
 from rcwidgets.models.gated.path import default_steps, default_width
-from rcwidgets.models.gated.problem import Problem
-from rcwidgets.models.gated.search import deal
+from rcwidgets.models.gated.training_set import TrainingSet
 
 _DECAYS = (0.6, 0.3, 0.15, 0.07, 0.03, 0.01, 0.003, 0.001)
-"""In units of `Problem.noise`."""
+"""In units of `TrainingSet.noise`."""
 _FEWEST_TREES, _MOST_TREES = 30, 200
 _BIN_EDGES = ndtr(np.linspace(-2.9, 2.9, 37))
 """Quantiles. Bins of equal counts would be too coarse in the tails, or else too many to be quick."""
@@ -26,14 +26,14 @@ _BIN_EDGES = ndtr(np.linspace(-2.9, 2.9, 37))
 class Trees:
     """Boosted trees for each response."""
 
-    def __init__(self, train: Problem, n_trees: list[int], seed: int, stop: Event | None) -> None:
+    def __init__(self, train: TrainingSet, n_trees: list[int], seed: int, stop: Event | None) -> None:
         binned = _binned(train)
         self._boosters = [_boost(train, binned, j, n, seed, stop) for j, n in enumerate(n_trees)]
 
     def output(self, x: np.ndarray) -> np.ndarray:
         return np.column_stack([_margin(booster, x) for booster in self._boosters])
 
-    def shuffled_outputs(self, test: Problem, order: np.ndarray) -> Iterator[np.ndarray]:
+    def shuffled_outputs(self, test: TrainingSet, order: np.ndarray) -> Iterator[np.ndarray]:
         """The outputs with each variable in turn put in another order."""
         x, intact = test.x.copy(), self.output(test.x)
         splits = np.array([booster.feature_importance() for booster in self._boosters])
@@ -45,7 +45,7 @@ class Trees:
             yield output
 
 
-def in_bins(problem: Problem, train: Problem) -> Problem:
+def in_bins(problem: TrainingSet, train: TrainingSet) -> TrainingSet:
     """The problem with each value replaced by the number of its bin among the training rows."""
     edges = np.quantile(train.x, _BIN_EDGES, axis=0, method="lower")
     # The smallest value is an edge too, so that a flag which is nearly always set keeps its two bins.
@@ -54,7 +54,7 @@ def in_bins(problem: Problem, train: Problem) -> Problem:
     return replace(problem, x=np.column_stack(bins).astype(np.float32))
 
 
-def count_trees(train: Problem, rng: np.random.Generator, stop: Event | None) -> list[int]:
+def count_trees(train: TrainingSet, rng: np.random.Generator, stop: Event | None) -> list[int]:
     """How many trees suit each response. Every list gets the same number, so scores are less noisy."""
     fit, held = _split(train, rng)
     binned, counts = _binned(fit), []
@@ -71,9 +71,9 @@ class PlainNetwork:
     """One network for all responses. Its weight decay falls for as long as some held rows gain by it."""
 
     def __init__(
-        self, train: Problem, wanted: np.ndarray, depth: int, rng: np.random.Generator, stop: Event | None
+        self, train: TrainingSet, wanted: np.ndarray, depth: int, rng: np.random.Generator, stop: Event | None
     ) -> None:
-        start = Network.random(train, (default_width(train),) * depth, rng).variables(wanted)
+        start = GatedNetwork.random(train, (default_width(train),) * depth, rng).variables(wanted)
         fit, held = _split(replace(train, forced=wanted).variables(wanted), rng)
         descent = Descent(fit, start, rng, stop)
         best = np.inf
@@ -88,7 +88,7 @@ class PlainNetwork:
     def output(self, x: np.ndarray) -> np.ndarray:
         return self._network.output(x)
 
-    def shuffled_outputs(self, test: Problem, order: np.ndarray) -> Iterator[np.ndarray]:
+    def shuffled_outputs(self, test: TrainingSet, order: np.ndarray) -> Iterator[np.ndarray]:
         first = self._network.first_layer()
         entering = test.x @ first
         for terms in _terms_of_each(test):
@@ -96,17 +96,17 @@ class PlainNetwork:
             yield self._network.activations(entering + change @ first[terms])[-1]
 
 
-def _split(train: Problem, rng: np.random.Generator) -> tuple[Problem, Problem]:
-    held = np.argsort(deal(train.labels, train.binary, rng)) % 7 == 3
+def _split(train: TrainingSet, rng: np.random.Generator) -> tuple[TrainingSet, TrainingSet]:
+    held = train.places(rng) % 7 == 3
     return train.rows(~held), train.rows(held)
 
 
-def _terms_of_each(problem: Problem) -> Iterator[slice]:
+def _terms_of_each(problem: TrainingSet) -> Iterator[slice]:
     edges = np.searchsorted(problem.owner, np.arange(len(problem.forced) + 1))
     return map(slice, edges[:-1], edges[1:])
 
 
-def _tree_settings(train: Problem) -> dict[str, Any]:
+def _tree_settings(train: TrainingSet) -> dict[str, Any]:
     n_rows, n_terms = train.x.shape
     return {
         "learning_rate": 0.1,
@@ -123,19 +123,19 @@ def _tree_settings(train: Problem) -> dict[str, Any]:
     }
 
 
-def _binned(train: Problem) -> lightgbm.Dataset:
+def _binned(train: TrainingSet) -> lightgbm.Dataset:
     return lightgbm.Dataset(train.x, np.zeros(len(train.x)), params=_tree_settings(train)).construct()
 
 
 def _boost(
-    train: Problem, binned: lightgbm.Dataset, response: int, n_trees: int, seed: int, stop: Event | None
+    train: TrainingSet, binned: lightgbm.Dataset, response: int, n_trees: int, seed: int, stop: Event | None
 ) -> lightgbm.Booster:
     rows = np.flatnonzero(train.weight[:, response])
     rows = rows if len(rows) else np.arange(len(train.x))  # a response that is constant here
     labelled = binned.subset(rows.tolist()).construct().set_label(train.y[rows, response])
     objective = "binary" if train.binary[response] else "l2"
     settings = _tree_settings(train) | {"objective": objective, "seed": seed}
-    return lightgbm.train(settings, labelled, n_trees, callbacks=[lambda _: obey(stop)])
+    return lightgbm.train(settings, labelled, n_trees, callbacks=[lambda _: raise_if_stopped(stop)])
 
 
 def _margin(booster: lightgbm.Booster, x: np.ndarray, **trees: Any) -> np.ndarray:

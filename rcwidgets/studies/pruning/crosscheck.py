@@ -6,9 +6,10 @@ from threading import Event
 
 import numpy as np
 
+from rcwidgets.core.errors import raise_if_stopped
 from rcwidgets.core.parallel import random_stream
-from rcwidgets.models.gated.descent import obey
-from rcwidgets.models.gated.problem import Problem
+from rcwidgets.models.gated.training_set import TrainingSet
+from rcwidgets.stats.clustering import unit_sums
 from rcwidgets.stats.paired_scores import paired_scores
 from rcwidgets.studies.pruning.check_models import PlainNetwork, Trees
 from rcwidgets.studies.pruning.facts import SMALLEST_BASE, Curves, Permutation
@@ -20,8 +21,8 @@ _BETTER_THAN_CHANCE = 2.5
 
 @dataclass(frozen=True)
 class Check:
-    train: Problem
-    test: Problem
+    train: TrainingSet
+    test: TrainingSet
     n_trees: list[int] | None
     """For each response; None if a network does the scoring."""
     depth: int
@@ -45,33 +46,39 @@ def try_list(check: Check, index: int, _: np.random.Generator) -> tuple[np.ndarr
 
 
 def _permutation(
-    model: Trees | PlainNetwork, test: Problem, rng: np.random.Generator, stop: Event | None
+    model: Trees | PlainNetwork, test: TrainingSet, rng: np.random.Generator, stop: Event | None
 ) -> Permutation:
     test = test.rows(rng.permutation(len(test.x))[:_MOST_SHUFFLED_ROWS])
     intact, rise, error = test.losses(model.output(test.x)), [], []
     for output in model.shuffled_outputs(test, rng.permutation(len(test.x))):
-        obey(stop)
+        raise_if_stopped(stop)
         change = test.losses(output) - intact
         rise.append(change.mean(axis=0))
-        error.append(change.std(axis=0) / np.sqrt(len(change)))
+        error.append(np.linalg.norm(_by_group((change - rise[-1]).T, test), axis=1) / len(change))
     return Permutation(rise=np.array(rise, np.float32), error=np.array(error, np.float32))
 
 
 @dataclass(frozen=True)
 class Scored:
-    """One model's score for each response, and each row's influence on it (responses by rows)."""
+    """One model's score for each response, and the influence on it of each independent group of rows."""
 
     scores: np.ndarray
     influence: np.ndarray
 
 
-def score(test: Problem, output: np.ndarray) -> Scored:
+def score(test: TrainingSet, output: np.ndarray) -> Scored:
     pairs = [
         paired_scores(truth, predicted[None], binary)
         for truth, predicted, binary in zip(test.labels.T, output.T, test.binary, strict=True)
     ]
     scores, influence = map(np.concatenate, zip(*pairs, strict=True))
-    return Scored(scores, influence.astype(np.float32))
+    return Scored(scores, _by_group(influence, test).astype(np.float32))
+
+
+def _by_group(influence: np.ndarray, test: TrainingSet) -> np.ndarray:
+    """Sums whose squares add up to the variance, although a group's rows err together."""
+    groups, members = np.unique(test.group, return_inverse=True)
+    return unit_sums(influence, members) * np.sqrt(len(groups) / max(len(groups) - 1, 1))
 
 
 def gather_curves(by_size: Mapping[int, Scored], binary: np.ndarray) -> Curves:

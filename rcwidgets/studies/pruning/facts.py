@@ -50,7 +50,7 @@ class Curves(Facts):
         return (scores - self.scores[:, -1:]) / self.base[:, None]
 
 
-class Baseline(Facts):
+class BaselineScores(Facts):
     """Scores of the top of another ordering."""
 
     sizes: np.ndarray

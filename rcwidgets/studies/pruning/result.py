@@ -1,22 +1,17 @@
 """A pruning result: the ranking and its checks, and the lists read from them."""
 
-from collections.abc import Iterable
-from functools import cached_property, partial
-from typing import TYPE_CHECKING, Literal
+from functools import cached_property
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from rcwidgets.core.errors import InputError, suggestion
-from rcwidgets.display.blocks import Block, Section, listed
+from rcwidgets.display.blocks import listed
 from rcwidgets.studies.common.changes import Outline
 from rcwidgets.studies.common.result import Result
-from rcwidgets.studies.pruning import decision, summary, views
-from rcwidgets.studies.pruning.facts import Baseline, Curves, PenaltyPath, Permutation
+from rcwidgets.studies.pruning import decision
+from rcwidgets.studies.pruning.facts import BaselineScores, Curves, PenaltyPath, Permutation
 from rcwidgets.studies.pruning.settings import PruningSettings
-
-if TYPE_CHECKING:
-    from rcwidgets.data.dataset import Dataset
 
 _CLEAR_NEED = 3.0
 """Standard errors of permutation importance."""
@@ -38,7 +33,7 @@ class PruningResult(Result):
     check_model: Literal["trees", "network"]
     path: PenaltyPath
     curves: Curves
-    baselines: dict[str, Baseline]
+    baselines: dict[str, BaselineScores]
     permutation: Permutation
     useful: list[str]
     """A simulator's planted inputs."""
@@ -127,7 +122,7 @@ class PruningResult(Result):
             }
         )
 
-    def _long(self, curves: Curves | Baseline) -> pd.DataFrame:
+    def _long(self, curves: Curves | BaselineScores) -> pd.DataFrame:
         return pd.DataFrame(
             {
                 "response": np.repeat(self.responses, len(curves.sizes)),
@@ -186,27 +181,8 @@ class PruningResult(Result):
         }
         return Outline(lists={"kept inputs": {name: [] for name in self.keep}}, figures=figures)
 
-    def headline(self) -> str:
-        return summary.headline(self)
-
-    def summary(self) -> Iterable[Block]:
-        return summary.blocks(self)
-
-    def findings(self) -> list[Section]:
-        return [
-            Section("Keep and drop", partial(views.ranking_blocks, self)),
-            Section("Responses", partial(views.response_blocks, self)),
-            Section("Cross-checks", partial(views.check_blocks, self)),
-            Section("Penalty path", partial(views.path_blocks, self)),
-        ]
-
     def bounds(self) -> dict[str, tuple[float, float]]:
         return {"k": (0, len(self.variables))}
 
     def subjects(self) -> list[str]:
         return self.tables["responses"]["response"].tolist()
-
-    def detail(self, subject: str, dataset: "Dataset | None" = None) -> Section:
-        if subject not in self.responses:
-            raise InputError(f"There is no response {subject!r}. {suggestion(subject, self.responses)}")
-        return Section(subject, partial(views.detail_blocks, self, self.responses.index(subject)))

@@ -1,4 +1,4 @@
-"""Rank the variables by their gates, then check lists of the best ones on held-out rows."""
+"""The stages of pruning: rank the variables by their gates, then check lists of them on held-out rows."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -6,77 +6,71 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
-from rcwidgets.core.errors import Stopped
-from rcwidgets.core.monitor import Monitor
-from rcwidgets.core.parallel import random_stream, seeded_map
-from rcwidgets.data.dataset import Data, Dataset, audit_table, describe_frame
-from rcwidgets.data.reading import read_table
-from rcwidgets.data.simulated_responses import Planted, friedman, many_responses
-from rcwidgets.display.blocks import Block, Cards, Text, listed
-from rcwidgets.models.gated.descent import obey
-from rcwidgets.models.gated.search import Grid, Selection, local_stop, select
+from rcwidgets.core.errors import Stopped, raise_if_stopped
+from rcwidgets.core.monitor import Monitor, watching
+from rcwidgets.core.parallel import local_stop, random_stream, seeded_map
+from rcwidgets.data.simulated_responses import PlantedResponses, friedman, many_responses
+from rcwidgets.io.dataset import Data, Dataset, describe_frame
+from rcwidgets.models.gated.search import Grid, Selection, select
 from rcwidgets.models.multitask_lasso import lasso_order
-from rcwidgets.studies.common.views import audit_blocks
+from rcwidgets.studies.common.prepared import load_table
 from rcwidgets.studies.pruning.check_models import count_trees, in_bins
 from rcwidgets.studies.pruning.crosscheck import Check, Scored, gather_curves, score, try_list
 from rcwidgets.studies.pruning.decision import judge_lists, shortest_safe
-from rcwidgets.studies.pruning.facts import Baseline, PenaltyPath, Permutation
-from rcwidgets.studies.pruning.prepare import Prepared, prepare, split
+from rcwidgets.studies.pruning.facts import BaselineScores, PenaltyPath, Permutation
+from rcwidgets.studies.pruning.prepare import PreparedPruning, prepare
 from rcwidgets.studies.pruning.result import PruningResult
 from rcwidgets.studies.pruning.settings import PruningSettings
 
+__all__ = ["fit", "judge", "load", "prepare"]
+
 _MOST_RESPONSES_FOR_TREES = 12
-_EXAMPLES: dict[str, tuple[str, Callable[[], Planted]]] = {
+_EXAMPLES: dict[str, tuple[str, Callable[[], PlantedResponses]]] = {
     "friedman": ("Two Friedman responses among 90 noise inputs", friedman),
     "many_binary": ("Fifty binary responses on 150 inputs", many_responses),
 }
 
 
 def load(data: Data, settings: PruningSettings) -> Dataset:
-    if data is not None:
-        return read_table(data, settings)
-    name, simulate = _EXAMPLES[settings.example or "friedman"]
+    """The table of a file or a DataFrame; with None, a simulated one."""
+    return load_table(data, settings, lambda: _example(*_EXAMPLES[settings.example or "friedman"]))
+
+
+def _example(name: str, simulate: Callable[[], PlantedResponses]) -> Dataset:
     planted = simulate()
     source = describe_frame(planted.frame, name, simulated=True)
-    return Dataset(
-        planted.frame, source, defaults={"targets": ["y*"]}, extras={"useful": sorted(planted.useful)}
-    )
+    return Dataset(planted.frame, source, (), {"targets": ["y*"]}, {"useful": sorted(planted.useful)})
 
 
-def preview(dataset: Dataset, settings: PruningSettings) -> list[Block]:
-    prepared = prepare(dataset, settings)
-    responses = prepared.responses
-    counts = {
-        "rows": len(responses.rows),
-        "inputs": len(prepared.features.variables),
-        "binary responses": responses.binary.sum(),
-        "continuous responses": (~responses.binary).sum(),
-    }
-    return [
-        Cards([(f"{count:,}", label) for label, count in counts.items() if count]),
-        Text(f"Responses: {listed(responses.names)}."),
-        *audit_blocks(dataset.source, audit_table(prepared.audit)),
-    ]
+def fit(prepared: PreparedPruning, monitor: Monitor | None = None) -> Selection:
+    """Rank the inputs by their gates, on the rows that are not held out."""
+    s = prepared.settings
+    grid = Grid(s.penalties, s.depths, s.weight_decays, s.width, s.n_steps, s.n_folds)
+    with watching(monitor) as monitor:
+        return select(prepared.split()[0], grid, random_stream(s.seed, 5), s, monitor)
 
 
-def run(
-    dataset: Dataset, settings: PruningSettings, monitor: Monitor, resume: PruningResult | None = None
-) -> PruningResult:
-    if resume is not None and resume.complete and not resume.settings.needs_refit(settings):
-        return resume.updated(settings=settings)
-    prepared = prepare(dataset, settings)
-    with threadpool_limits(1):
-        study = _Study(dataset, prepared, settings, monitor)
+def judge(prepared: PreparedPruning, fitted: Selection, monitor: Monitor | None = None) -> PruningResult:
+    """Score lists of the best inputs on the held-out rows, beside other rankings."""
+    with watching(monitor) as monitor:
+        checks = _Checks(prepared, fitted, monitor)
         with suppress(Stopped):
-            study.check_ranking()
-            study.narrow_down()
-            study.check_baselines()
-            study.complete = True
-        if not study.by_size:
-            raise Stopped
-        return study.result()
+            checks.check_ranking()
+            checks.narrow_down()
+            checks.check_baselines()
+            checks.complete = True
+    if not checks.by_size:
+        raise Stopped
+    return checks.result()
+
+
+def fit_and_judge(
+    prepared: PreparedPruning, monitor: Monitor | None, resume: PruningResult | None
+) -> PruningResult:
+    if resume is not None and resume.complete:
+        return resume.updated(settings=prepared.settings)
+    return judge(prepared, fit(prepared, monitor), monitor)
 
 
 def list_sizes(n_variables: int, n_forced: int, n_open: int) -> list[int]:
@@ -87,25 +81,15 @@ def list_sizes(n_variables: int, n_forced: int, n_open: int) -> list[int]:
     return sorted((size for size in marks | between if size >= n_forced), reverse=True)
 
 
-class _Study:
-    """The ranking, and the checks of it that are done so far."""
+class _Checks:
+    """The checks of a ranking that are done so far."""
 
-    def __init__(
-        self, dataset: Dataset, prepared: Prepared, settings: PruningSettings, monitor: Monitor
-    ) -> None:
-        self.dataset, self.prepared, self.settings, self.monitor = dataset, prepared, settings, monitor
-        train, test = split(prepared, settings)
+    def __init__(self, prepared: PreparedPruning, found: Selection, monitor: Monitor) -> None:
+        self.prepared, self.found, self.monitor = prepared, found, monitor
+        self.settings = settings = prepared.settings
+        train, test = prepared.split()
         self.train = train
-        self.rng, stop = random_stream(settings.seed, 5), local_stop(settings, monitor)
-        grid = Grid(
-            settings.penalties,
-            settings.depths,
-            settings.weight_decays,
-            settings.width,
-            settings.n_steps,
-            settings.n_folds,
-        )
-        self.found = found = select(train, grid, self.rng, settings, monitor)
+        self.rng, stop = random_stream(settings.seed, 6), local_stop(settings, monitor)
         self.n_open = int(found.open.sum())
         few = len(train.binary) <= _MOST_RESPONSES_FOR_TREES
         n_trees = None
@@ -117,7 +101,7 @@ class _Study:
         self.check = Check(train, test, n_trees, len(found.recipes[found.best].hidden), settings.seed, stop)
         self.sizes = list_sizes(len(found.order), int(train.forced.sum()), self.n_open)
         self.by_size: dict[int, Scored] = {}
-        self.baselines: dict[str, Baseline] = {}
+        self.baselines: dict[str, BaselineScores] = {}
         self.permutation: Permutation
         self.complete = False
 
@@ -155,7 +139,7 @@ class _Study:
             lists = [order[:size] for order in group for size in sizes]
             scores = np.array([scored.scores for scored in self._scored(lists, f"Baseline: {name}")])
             mean = scores.reshape(len(group), len(sizes), -1).mean(axis=0)
-            self.baselines[name] = Baseline(sizes=np.array(sizes), scores=mean.T)
+            self.baselines[name] = BaselineScores(sizes=np.array(sizes), scores=mean.T)
 
     def _check_sizes(self, sizes: Sequence[int], label: str) -> None:
         for size, scored in zip(
@@ -172,14 +156,12 @@ class _Study:
             if permutation is not None:
                 self.permutation = permutation
             yield score(check.test, output)
-        obey(self.monitor.stop)
+        raise_if_stopped(self.monitor.stop)
 
     def result(self) -> PruningResult:
         prepared, order, responses = self.prepared, self.found.order, self.prepared.responses
         return PruningResult(
             settings=self.settings,
-            source=self.dataset.source,
-            audit=audit_table(prepared.audit),
             variables=[prepared.features.variables[v] for v in order],
             responses=list(responses.names),
             binary=responses.binary,
@@ -194,8 +176,9 @@ class _Study:
             curves=gather_curves(self.by_size, responses.binary),
             baselines=dict(self.baselines),
             permutation=Permutation(rise=self.permutation.rise[order], error=self.permutation.error[order]),
-            useful=self.dataset.extras.get("useful", []),
+            useful=prepared.dataset.extras.get("useful", []),
             complete=self.complete,
+            **prepared.facts(),
         )
 
 

@@ -4,10 +4,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field, PositiveFloat
 
-from rcwidgets.core.settings import Role, Settings
+from rcwidgets.core.settings import Role
+from rcwidgets.table.settings import TableSettings
 
 
-class PruningSettings(Settings):
+class PruningSettings(TableSettings):
     template = "pruning"
 
     targets: Annotated[tuple[str, ...], Role.COLUMN, Role.MAIN] = ()

@@ -4,6 +4,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
 from rcwidgets.core.facts import Facts
 
@@ -13,19 +14,27 @@ class Setup(Facts):
 
     rule: str
     n_rows: int
+    """Or of units, where several rows share one outcome."""
     n_failures: int
     variables: list[str]
     lot: str | None
     n_lots: int
     time: str | None
-    warnings: list[str]
+    warnings: list[str] = Field(default_factory=list)
+    """Files of the first release hold their guesses here, and later ones in the source."""
+    rows_per_unit: float = 1
+    is_in_time_order: bool = True
+
+    @property
+    def unit(self) -> str:
+        return "row" if self.rows_per_unit == 1 else "unit"
 
     @property
     def failure_rate(self) -> float:
         return self.n_failures / self.n_rows
 
 
-class Fits(Facts):
+class ModelFits(Facts):
     """One model's fits. A split whose fit failed has NaN scores, no picks and an entry in `errors`."""
 
     mce: np.ndarray
@@ -51,8 +60,8 @@ class Splits(Facts):
     n_train: np.ndarray
     n_test: np.ndarray
     labels: np.ndarray
-    """Whether each test row failed, in the order of `Fits.scores`."""
-    fits: dict[str, Fits]
+    """Whether each test row failed, in the order of `ModelFits.scores`."""
+    fits: dict[str, ModelFits]
 
     def __len__(self) -> int:
         return len(self.n_test)
@@ -70,7 +79,7 @@ class Splits(Facts):
         for model in parts[0].fits:
             own = [part.fits[model] for part in parts]
             errors = [error for fit in own for error in fit.errors]
-            fits[model] = Fits(errors=errors, **join(own, set(Fits.model_fields) - {"errors"}))
+            fits[model] = ModelFits(errors=errors, **join(own, set(ModelFits.model_fields) - {"errors"}))
         return cls(fits=fits, **join(parts, {"n_train", "n_test", "labels"}))
 
 
@@ -116,6 +125,8 @@ class Verdicts(Facts):
     profiles: list[Profile]
     drift: pd.DataFrame
     """position, rows and failures, over time or row order."""
+    other_order: pd.DataFrame | None = None
+    """Where the rows may be in time order or just sorted: variable and log_p under the other reading."""
 
 
 class SecondLook(Facts):

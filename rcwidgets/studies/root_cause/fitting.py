@@ -15,8 +15,8 @@ from rcwidgets.models.stepwise import fit_stepwise
 from rcwidgets.stats.metrics import auc
 from rcwidgets.stats.resampling import Split, balanced_split, training_side
 from rcwidgets.stats.terms import LEVEL, SPREAD
-from rcwidgets.studies.root_cause.facts import Fits, Splits
-from rcwidgets.studies.root_cause.problem import FEWEST_PER_SIDE, Problem
+from rcwidgets.studies.root_cause.facts import ModelFits, Splits
+from rcwidgets.studies.root_cause.prepare import FEWEST_PER_SIDE, PreparedRootCause
 
 _N_FOLDS = 5
 _SPREAD_SCALE = 0.8  # most faults are shifts, so in the LASSO a spread term pays a quarter more penalty
@@ -28,7 +28,7 @@ _SPARE_PER_ROW = 1.5  # up to four rows of the commoner class for each of the ra
 class _Sample:
     """One split's terms, learnt from its training rows."""
 
-    problem: Problem
+    prepared: PreparedRootCause
     split: Split
     which: np.ndarray
     train: np.ndarray
@@ -44,60 +44,62 @@ class _Fit(NamedTuple):
     log_odds: np.ndarray
 
 
-def random_split(problem: Problem, index: int, rng: np.random.Generator) -> Splits:
+def random_split(prepared: PreparedRootCause, index: int, rng: np.random.Generator) -> Splits:
     return _fit_all(
-        problem, training_side(problem.y, problem.lots, problem.settings.train_fraction, rng), rng
+        prepared, training_side(prepared.rows.y, prepared.groups, prepared.settings.train_fraction, rng), rng
     )
 
 
-def past_split(problem: Problem, index: int, rng: np.random.Generator) -> Splits:
-    return _fit_all(problem, the_past(problem), rng)
+def past_split(prepared: PreparedRootCause, index: int, rng: np.random.Generator) -> Splits:
+    return _fit_all(prepared, the_past(prepared), rng)
 
 
-def the_past(problem: Problem) -> np.ndarray:
+def the_past(prepared: PreparedRootCause) -> np.ndarray:
     """The early rows that hold the training share of the rarer class. A lot begun by then stays whole."""
-    rare = np.flatnonzero(problem.y == (problem.y.mean() <= 0.5))
-    early = np.arange(len(problem.y)) < rare[int(problem.settings.train_fraction * len(rare))]
-    return early if problem.lots is None else np.isin(problem.lots, problem.lots[early])
+    rare = np.flatnonzero(prepared.rows.y == (prepared.rows.y.mean() <= 0.5))
+    early = np.arange(len(prepared.rows.y)) < rare[int(prepared.settings.train_fraction * len(rare))]
+    return early if prepared.groups is None else np.isin(prepared.groups, prepared.groups[early])
 
 
-def _fit_all(problem: Problem, side: np.ndarray, rng: np.random.Generator) -> Splits:
-    settings, y = problem.settings, problem.y
+def _fit_all(prepared: PreparedRootCause, side: np.ndarray, rng: np.random.Generator) -> Splits:
+    settings, y = prepared.settings, prepared.rows.y
     split = balanced_split(y, side, settings.max_class_rows, rng)
-    wanted = (settings.spread or "trees" in problem.models) and len(split.train) < 2 * settings.max_class_rows
+    wanted = (settings.spread or "trees" in prepared.models) and len(
+        split.train
+    ) < 2 * settings.max_class_rows
     split = split._replace(spare=split.spare[: int(wanted * _SPARE_PER_ROW * len(split.train))])
-    lots = None if problem.lots is None else problem.lots[split.train]
+    lots = None if prepared.groups is None else prepared.groups[split.train]
     folds = stratified_folds(y[split.train], _N_FOLDS, settings.n_repeats, rng, lots)
-    which = _screen(problem, split.train)
-    train, others = problem.terms.learnt(which, split.train, np.append(split.test, split.spare))
+    which = _screen(prepared, split.train)
+    train, others = prepared.terms.learnt(which, split.train, np.append(split.test, split.spare))
     if settings.spread:  # a wild reading counts as the most extreme one that the models have seen
         np.clip(others, train.min(axis=1, keepdims=True), train.max(axis=1, keepdims=True), out=others)
     test, spare = np.split(others, [len(split.test)], axis=1)
-    sample = _Sample(problem, split, which, train, test, spare, folds, rng)
+    sample = _Sample(prepared, split, which, train, test, spare, folds, rng)
     return Splits(
         n_train=np.array([len(split.train)]),
         n_test=np.array([len(split.test)]),
         labels=y[split.test],
-        fits={model: _record(sample, _FITTERS[model]) for model in problem.models},
+        fits={model: _record(sample, _FITTERS[model]) for model in prepared.models},
     )
 
 
-def _screen(problem: Problem, train: np.ndarray) -> np.ndarray:
+def _screen(prepared: PreparedRootCause, train: np.ndarray) -> np.ndarray:
     """The terms of the variables that correlate best with the target in the training rows."""
-    terms, top = problem.terms, problem.settings.screen_top
+    terms, top = prepared.terms, prepared.settings.screen_top
     which = np.arange(len(terms.kind))
-    if top is None or top >= len(problem.features.variables):
+    if top is None or top >= len(prepared.rows.features.variables):
         return which
     x = terms.learnt(which, train, train[:0])[0]
-    target = (problem.y if problem.measurement is None else problem.measurement)[train].astype(float)
+    target = (prepared.rows.y if prepared.measurement is None else prepared.measurement)[train].astype(float)
     target = (target - target.mean()) / np.ptp(target)
-    closeness = np.zeros(len(problem.features.variables), np.float32)
+    closeness = np.zeros(len(prepared.rows.features.variables), np.float32)
     np.maximum.at(closeness, terms.owner, np.abs(x @ target.astype(np.float32)))
     return which[np.isin(terms.owner, np.argpartition(-closeness, top)[:top])]
 
 
-def _record(sample: _Sample, fitter: Callable[[_Sample], _Fit]) -> Fits:
-    y, errors = sample.problem.y[sample.split.test], []
+def _record(sample: _Sample, fitter: Callable[[_Sample], _Fit]) -> ModelFits:
+    y, errors = sample.prepared.rows.y[sample.split.test], []
     try:
         coef, scores = fitter(sample)
         if not np.isfinite(scores).all():
@@ -108,13 +110,13 @@ def _record(sample: _Sample, fitter: Callable[[_Sample], _Fit]) -> Fits:
         coef, scores, mce, area = np.zeros(0), np.full(len(y), np.nan), np.nan, np.nan
         errors.append(f"{type(error).__name__}: {error}")
     picked = np.flatnonzero(coef)
-    return Fits(
+    return ModelFits(
         mce=np.array([mce]),
         auc=np.array([area]),
         scores=scores.astype(np.float32),
         n_picks=np.array([len(picked)]),
-        variable=sample.problem.terms.owner[sample.which[picked]].astype(np.int32),
-        kind=sample.problem.terms.kind[sample.which[picked]].astype(np.int8),
+        variable=sample.prepared.terms.owner[sample.which[picked]].astype(np.int32),
+        kind=sample.prepared.terms.kind[sample.which[picked]].astype(np.int8),
         coef=coef[picked].astype(np.float32),
         errors=errors,
     )
@@ -122,8 +124,8 @@ def _record(sample: _Sample, fitter: Callable[[_Sample], _Fit]) -> Fits:
 
 def _by_side(sample: _Sample, fitter: Callable[[_Sample, np.ndarray, np.ndarray, np.ndarray], _Fit]) -> _Fit:
     """Fit too high and too low separately against the good rows, so that they cannot cancel."""
-    side = sample.problem.side[sample.split.train]
-    if min((side > 0).sum(), (side < 0).sum()) < FEWEST_PER_SIDE or not sample.problem.settings.spread:
+    side = sample.prepared.rows.side[sample.split.train]
+    if min((side > 0).sum(), (side < 0).sum()) < FEWEST_PER_SIDE or not sample.prepared.settings.spread:
         return fitter(sample, sample.train, side != 0, sample.folds)
     fits = []
     for rows in (side >= 0, side <= 0):
@@ -136,7 +138,7 @@ def _by_side(sample: _Sample, fitter: Callable[[_Sample, np.ndarray, np.ndarray,
 
 def _handicap(sample: _Sample) -> np.ndarray:
     """What a term's z² must make up for: the best of a category's L levels gains about 2 ln L by luck."""
-    terms = sample.problem.terms
+    terms = sample.prepared.terms
     n_levels = np.bincount(terms.owner, terms.kind == LEVEL)[terms.owner[sample.which]]
     return 2 * np.log(np.maximum(n_levels, 1))
 
@@ -147,20 +149,20 @@ def _steadier_variance(sample: _Sample) -> np.ndarray:
     squares = sample.train**2
     pooled = (n + (n_spare * sample.spare.var(axis=1) if n_spare else 0)) / (n + n_spare)
     # A rare level that the spare rows happen to lack would pay less, which would undo its handicap.
-    pooled = np.where(sample.problem.terms.kind[sample.which] == LEVEL, 1, pooled)
+    pooled = np.where(sample.prepared.terms.kind[sample.which] == LEVEL, 1, pooled)
     return pooled * (1 + np.einsum("ij,ij->i", squares, squares) / n**2)
 
 
 def _lasso(sample: _Sample, x: np.ndarray, y: np.ndarray, folds: np.ndarray) -> _Fit:
-    scale = np.where(sample.problem.terms.kind[sample.which] == SPREAD, _SPREAD_SCALE, 1)
-    variance = _steadier_variance(sample) if sample.problem.settings.spread else 1
+    scale = np.where(sample.prepared.terms.kind[sample.which] == SPREAD, _SPREAD_SCALE, 1)
+    variance = _steadier_variance(sample) if sample.prepared.settings.spread else 1
     scale = (scale / np.sqrt(variance * (1 + _handicap(sample) / _USUAL_ENTRY))).astype(np.float32)
     coef, intercept, _ = fit_lasso(x * scale[:, None], y, np.ones(len(y)), folds)
     return _line(sample, coef * scale, intercept)
 
 
 def _rvm(sample: _Sample, x: np.ndarray, y: np.ndarray, folds: np.ndarray) -> _Fit:
-    evidence = sample.problem.settings.rvm_evidence or auto_evidence(len(x))
+    evidence = sample.prepared.settings.rvm_evidence or auto_evidence(len(x))
     coef, intercept, _ = fit_rvm(x, y, evidence + _handicap(sample))
     return _line(sample, coef, intercept)
 
@@ -171,7 +173,7 @@ def _line(sample: _Sample, coef: np.ndarray, intercept: float) -> _Fit:
 
 
 def _naive_bayes(sample: _Sample, x: np.ndarray, y: np.ndarray, folds: np.ndarray, forward: bool) -> _Fit:
-    terms, coef = sample.problem.terms, np.zeros(len(x))
+    terms, coef = sample.prepared.terms, np.zeros(len(x))
     used = np.flatnonzero((terms.kind[sample.which] != SPREAD) & x.any(axis=1))  # it models spread itself
     if not len(used):
         return _line(sample, coef, 0.0)
@@ -184,8 +186,8 @@ def _naive_bayes(sample: _Sample, x: np.ndarray, y: np.ndarray, folds: np.ndarra
 def _trees(sample: _Sample) -> _Fit:
     from rcwidgets.models.forest import fit_forest  # LightGBM takes a second to import
 
-    used = sample.problem.terms.kind[sample.which] != SPREAD
-    y = sample.problem.y[np.append(sample.split.train, sample.split.spare)]
+    used = sample.prepared.terms.kind[sample.which] != SPREAD
+    y = sample.prepared.rows.y[np.append(sample.split.train, sample.split.spare)]
     fit = fit_forest(np.hstack([sample.train[used], sample.spare[used]]), y, sample.rng)
     strength = np.zeros(len(used))
     strength[used] = fit.strength

@@ -5,27 +5,26 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from rcwidgets.data.columns import find_columns
-from rcwidgets.data.dataset import Dataset
-from rcwidgets.data.features import level_labels
 from rcwidgets.display.blocks import listed
-from rcwidgets.stats.risk_range import riskiest_range, split_gain
+from rcwidgets.io.columns import find_columns
+from rcwidgets.io.dataset import Dataset
+from rcwidgets.stats.association.risk_range import riskiest_range, split_gain
 from rcwidgets.stats.terms import EMPTY
 from rcwidgets.studies.root_cause.facts import Profile
-from rcwidgets.studies.root_cause.problem import Problem, prepare
+from rcwidgets.studies.root_cause.prepare import Cases, PreparedRootCause, prepare
 from rcwidgets.studies.root_cause.settings import RootCauseSettings
 
 _TREND_BINS = 40
 
 
-def profile(problem: Problem, variable: int, kind: int | None = None) -> Profile:
+def profile(prepared: PreparedRootCause, variable: int, kind: int | None = None) -> Profile:
     """`kind` is the kind of term that made the variable a suspect, if one did."""
-    features, y = problem.features, problem.y
+    cases, features, y = prepared.cases, prepared.cases.features, prepared.cases.y
     columns = np.flatnonzero(features.owner == variable)
     x = features.matrix[:, columns[0]]
     empty, cuts = np.isnan(x), []
     if features.levels[columns[0]] is not None:
-        bins, inside, where = _levels(problem, columns)
+        bins, inside, where = _levels(cases, columns)
         direction, x = "level", inside.astype(float)
     else:
         bins = _histogram(x[~empty], y[~empty])
@@ -35,7 +34,7 @@ def profile(problem: Problem, variable: int, kind: int | None = None) -> Profile
         else:
             risky = riskiest_range(x[~empty], y[~empty])
             cuts = [cut for cut in (risky.low, risky.high) if np.isfinite(cut)]
-            direction, inside, where = risky.direction, risky.holds(x), _range_words(problem, *risky)
+            direction, inside, where = risky.direction, risky.holds(x), _range_words(prepared, *risky)
     outside = ~inside if kind == EMPTY else ~inside & ~empty
     return Profile(
         variable=features.variables[variable],
@@ -46,7 +45,7 @@ def profile(problem: Problem, variable: int, kind: int | None = None) -> Profile
         outside=_counts(y, outside),
         empty=_counts(y, empty),
         bins=bins,
-        trend=_trend(problem, x, "mean" if direction == "level" else "median"),
+        trend=_trend(cases, x, "mean" if direction == "level" else "median"),
     )
 
 
@@ -55,7 +54,8 @@ def profile_in_table(dataset: Dataset, settings: RootCauseSettings, name: str) -
     roles = [settings.target, settings.lot, settings.time, *settings.center_within]
     needed = {name, *find_columns(dataset.frame, filter(None, roles), "target")}
     frame = dataset.frame[[column for column in dataset.frame if column in needed]]
-    alone = settings.replace(exclude=[], keep=[name], detect=False)
+    is_category = name in find_columns(dataset.frame, settings.categories, "categories")
+    alone = settings.replace(exclude=[], keep=[name], categories=[name] * is_category, detect=False)
     return profile(prepare(replace(dataset, frame=frame), alone), 0)
 
 
@@ -63,37 +63,36 @@ def _counts(y: np.ndarray, rows: np.ndarray) -> tuple[int, int]:
     return int(y[rows].sum()), int(rows.sum())
 
 
-def _range_words(problem: Problem, direction: str, low: float, high: float) -> str:
+def _range_words(prepared: PreparedRootCause, direction: str, low: float, high: float) -> str:
     words = {
         "high": f"above {high:.12g}",
         "low": f"below {low:.12g}",
         "either side": f"below {low:.12g} or above {high:.12g}",
         "middle": f"from {low:.12g} to {high:.12g}",
     }[direction]
-    within = listed(problem.settings.center_within)
+    within = listed(prepared.settings.center_within)
     return f"{words}, counted from the median of its {within}" if within else words
 
 
-def region_words(problem: Problem, column: int, rows: np.ndarray, above: bool) -> str:
+def region_words(cases: Cases, column: int, rows: np.ndarray, above: bool) -> str:
     """How to name one side of a cut, given the rows on it."""
-    if (level := problem.features.levels[column]) is not None:
+    if (level := cases.features.levels[column]) is not None:
         return level if above else f"not {level}"
-    values = problem.features.matrix[rows, column]
+    values = cases.features.matrix[rows, column]
     edge = np.nanmin(values) if above else np.nanmax(values)
-    spread = np.nanstd(problem.features.matrix[:, column])
+    spread = np.nanstd(cases.features.matrix[:, column])
     digits = int(np.clip(np.log10(max(abs(edge) / spread, 1)) + 3, 3, 12))
     return f"{edge:.{digits}g} or {'more' if above else 'less'}"
 
 
-def _levels(problem: Problem, columns: np.ndarray) -> tuple[pd.DataFrame, np.ndarray, str]:
-    flags = problem.features.matrix[:, columns].astype(bool)
-    names = [str(problem.features.levels[column]) for column in columns]
+def _levels(cases: Cases, columns: np.ndarray) -> tuple[pd.DataFrame, np.ndarray, str]:
+    flags = cases.features.matrix[:, columns].astype(bool)
+    names = [str(cases.features.levels[column]) for column in columns]
     if len(columns) == 1:  # the term of a two-level category marks the second level
         flags = np.column_stack([flags, ~flags])
-        cells = problem.table[problem.features.variables[problem.features.owner[columns[0]]]]
-        names.append(level_labels(cells)[flags[:, 1]].iloc[0])
-    rows, failed = flags.sum(axis=0), flags[problem.y].sum(axis=0)
-    order = np.argsort(-(failed + 10 * problem.y.mean()) / (rows + 10), kind="stable")  # rare levels shrink
+        names.append(cases.features.inputs[cases.features.owner[columns[0]]].known[0])
+    rows, failed = flags.sum(axis=0), flags[cases.y].sum(axis=0)
+    order = np.argsort(-(failed + 10 * cases.y.mean()) / (rows + 10), kind="stable")  # rare levels shrink
     gain = split_gain(failed[order].cumsum(), rows[order].cumsum(), failed.sum(), rows.sum())
     worst = order[: (gain - 2 * np.arange(len(order)))[:-1].argmax() + 1]
     bins = pd.DataFrame({"level": names, "good": rows - failed, "failed": failed}).iloc[order]
@@ -113,20 +112,20 @@ def _histogram(x: np.ndarray, y: np.ndarray) -> pd.DataFrame:
     return pd.DataFrame({"left": edges[:-1], "right": edges[1:], "good": good, "failed": failed})
 
 
-def _periods(problem: Problem, n_bins: int) -> tuple[np.ndarray, np.ndarray]:
+def _periods(cases: Cases, n_bins: int) -> tuple[np.ndarray, np.ndarray]:
     """Each row's period, and each period's middle. Periods hold equal numbers of rows."""
-    n = len(problem.y)
-    return np.arange(n) * n_bins // n, problem.position[((np.arange(n_bins) + 0.5) * n / n_bins).astype(int)]
+    n = len(cases.y)
+    return np.arange(n) * n_bins // n, cases.position[((np.arange(n_bins) + 0.5) * n / n_bins).astype(int)]
 
 
-def _trend(problem: Problem, x: np.ndarray, centre: str) -> pd.DataFrame:
-    period, position = _periods(problem, min(_TREND_BINS, len(x) // 5))
-    good, failed = (pd.Series(np.where(rows, x, np.nan)).groupby(period) for rows in (~problem.y, problem.y))
+def _trend(cases: Cases, x: np.ndarray, centre: str) -> pd.DataFrame:
+    period, position = _periods(cases, min(_TREND_BINS, max(len(x) // 5, 2)))
+    good, failed = (pd.Series(np.where(rows, x, np.nan)).groupby(period) for rows in (~cases.y, cases.y))
     table = pd.DataFrame({"position": position, "good": good.agg(centre), "failed": failed.agg(centre)})
     return table if centre == "mean" else table.assign(low=good.quantile(0.1), high=good.quantile(0.9))
 
 
-def drift_table(problem: Problem) -> pd.DataFrame:
-    period, position = _periods(problem, int(np.clip(min(problem.y.sum(), (~problem.y).sum()) // 8, 4, 24)))
-    failures = np.bincount(period, problem.y).astype(int)
+def drift_table(cases: Cases) -> pd.DataFrame:
+    period, position = _periods(cases, int(np.clip(min(cases.y.sum(), (~cases.y).sum()) // 8, 4, 24)))
+    failures = np.bincount(period, cases.y).astype(int)
     return pd.DataFrame({"position": position, "rows": np.bincount(period), "failures": failures})

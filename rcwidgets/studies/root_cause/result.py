@@ -1,25 +1,23 @@
 """The result of a root cause study."""
 
-from collections.abc import Iterable
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from rcwidgets.display.blocks import Block, Section
-from rcwidgets.stats.comparison import corrected_error
+from rcwidgets.core.facts import Leak
+from rcwidgets.stats.comparison import nadeau_bengio_error
 from rcwidgets.stats.groups import cut_tree
 from rcwidgets.studies.common.changes import Outline
 from rcwidgets.studies.common.result import Result
 from rcwidgets.studies.root_cause import tables
 from rcwidgets.studies.root_cause.facts import Profile, SecondLook, Setup, Splits, Verdicts
-from rcwidgets.studies.root_cause.settings import AbaloneSettings, RootCauseSettings, SemiconductorSettings
-from rcwidgets.studies.root_cause.views import paper, performance, ranking, summary, suspects, timeline
-from rcwidgets.studies.root_cause.views.words import MODELS
-
-if TYPE_CHECKING:
-    from rcwidgets.data.dataset import Dataset
+from rcwidgets.studies.root_cause.settings import (
+    MODELS,
+    AbaloneSettings,
+    RootCauseSettings,
+    SemiconductorSettings,
+)
 
 
 class RootCauseResult(Result):
@@ -50,6 +48,11 @@ class RootCauseResult(Result):
     def verdicts_are_current(self) -> bool:
         return self.verdicts is not None and self.verdicts.threshold == self.settings.cluster_threshold
 
+    @property
+    def set_aside(self) -> list[Leak]:
+        """The leaks that are not among the variables."""
+        return [leak for leak in self.leaks if leak.variable not in self.setup.variables]
+
     def is_provisional(self) -> bool:
         return not (self.complete and self.verdicts_are_current)
 
@@ -66,10 +69,13 @@ class RootCauseResult(Result):
         }
         judged = partial(tables.suspects_table, ranking=by_variable, by_group=by_group, setup=self.setup)
         if self.verdicts is not None:
-            found["suspects"] = judged(self.verdicts, variables, alpha=self.settings.alpha)
+            rest = judged(self.verdicts, variables, alpha=self.settings.alpha)
+            found["suspects"] = tables.with_leaks(rest, self.set_aside)
+            if self.set_aside:  # so that one table always holds the suspects without any leak
+                found["second_look_suspects"] = rest.drop(columns=["size", "selected"])
             found["pairs"] = tables.pairs_table(self.verdicts)
         if self.past is not None:
-            found["past"] = tables.past_table(self.past, splits)
+            found["past"] = tables.past_table(self.past, splits, self.setup)
         if (look := self.second_look) is not None:
             found["second_look"] = tables.performance_table(look.splits, len(look.variables))
             rest = judged(look.verdicts, look.variables, alpha=self.settings.alpha)
@@ -93,67 +99,34 @@ class RootCauseResult(Result):
             else None
         )
 
-    def headline(self) -> str:
-        return summary.headline(self)
-
-    def summary(self) -> Iterable[Block]:
-        return summary.blocks(self)
-
-    def findings(self) -> list[Section]:
-        views = {
-            "Suspects": suspects.blocks,
-            "Ranking": ranking.blocks,
-            "Performance": performance.blocks,
-            "Decision threshold": performance.decision_blocks,
-        }
-        if self.setup.time is not None:
-            views["Time"] = timeline.blocks
-        return [Section(title, partial(view, self)) for title, view in views.items()]
-
     def outline(self) -> Outline:
         rate = self.setup.failure_rate
         figures = {"failure rate": (rate, float(np.sqrt(rate * (1 - rate) / self.setup.n_rows)))}
         for row in self.tables["performance"].itertuples():
-            per_sd = corrected_error(len(self.splits), self.splits.test_to_train)
+            per_sd = nadeau_bengio_error(len(self.splits), self.splits.test_to_train)
             figures[f"AUC of {MODELS[row.model]}"] = (row.auc_mean, row.auc_sd * per_sd)
             figures[f"MCE of {MODELS[row.model]}"] = (row.mce_mean, row.mce_sd * per_sd)
         suspects = {
             name: self.members(name)["variable"].tolist() for name in self.with_verdict(tables.SUPPORTED)
         }
-        return Outline(lists={"supported suspects": suspects} if self.verdicts else {}, figures=figures)
+        doubtful: dict[str, list[str]] = {leak.variable: [] for leak in self.set_aside}
+        lists = {"supported suspects": suspects, "causes or leaks": doubtful}
+        return Outline(lists=lists if self.verdicts else {}, figures=figures)
 
     def subjects(self) -> list[str]:
-        leads = self.tables["suspects"]["variable"].head(self.settings.n_shown) if self.verdicts else []
+        start = len(self.set_aside)
+        leads = (
+            self.tables["suspects"]["variable"][start:].head(self.settings.n_shown) if self.verdicts else []
+        )
         return list(dict.fromkeys([*leads, *self.tables["ranking"]["variable"]]))
-
-    def detail(self, subject: str, dataset: "Dataset | None" = None) -> Section:
-        def blocks() -> Iterable[Block]:
-            found = self.stored_profile(subject)
-            if found is None and dataset is not None:
-                from rcwidgets.studies.root_cause.profiles import profile_in_table
-
-                found = profile_in_table(dataset, self.settings.replace(time=self.setup.time), subject)
-            return suspects.detail_blocks(self, subject, found)
-
-        return Section(subject, blocks)
 
 
 class AbaloneResult(RootCauseResult):
     settings: AbaloneSettings
 
-    def findings(self) -> list[Section]:
-        return [Section("Beside the paper", partial(paper.abalone_blocks, self)), *super().findings()]
-
 
 class SemiconductorResult(RootCauseResult):
     settings: SemiconductorSettings
-
-    def findings(self) -> list[Section]:
-        return [
-            Section("Spectrum", partial(paper.spectrum_blocks, self)),
-            Section("Beside the paper", partial(paper.semiconductor_blocks, self)),
-            *super().findings(),
-        ]
 
 
 RESULTS: dict[str, type[RootCauseResult]] = {

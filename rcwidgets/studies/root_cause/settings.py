@@ -5,12 +5,20 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from rcwidgets.core.settings import Role, Settings
+from rcwidgets.core.settings import Role
+from rcwidgets.table.settings import TableSettings
 
 Model = Literal["nb_forward", "nb_backward", "lasso", "rvm", "trees"]
+MODELS = {
+    "lasso": "LASSO",
+    "rvm": "RVM",
+    "trees": "Trees",
+    "nb_forward": "NB forward",
+    "nb_backward": "NB backward",
+}
 
 
-class RootCauseSettings(Settings):
+class RootCauseSettings(TableSettings):
     template = "root-cause"
 
     target: Annotated[str | None, Role.COLUMN, Role.MAIN] = None
@@ -37,16 +45,8 @@ class RootCauseSettings(Settings):
     """Evidence that a variable needs to enter the RVM. 1 is the paper's; by default, ln of the term count."""
     spread: bool = True
     """Also look for faults on both sides of a variable's range, and guard the models against outliers."""
-    lot: Annotated[str | None, Role.COLUMN, Role.MAIN] = None
-    """The column that names each row's lot. By default, one on which inputs and failures cluster."""
-    time: Annotated[str | None, Role.COLUMN] = None
-    """The column that orders the rows in time. By default, the table's one date column."""
     center_within: Annotated[tuple[str, ...], Role.COLUMN] = ()
     """Columns, such as tool or recipe, whose levels are removed from every variable."""
-    keep: Annotated[tuple[str, ...], Role.COLUMN] = ()
-    """Columns to use as inputs even if they look like a lot, a counter or a copy of the outcome."""
-    detect: bool = True
-    """Look for a lot column and a time column when none is named."""
     row_order: bool = True
     """Allow for drift between neighbouring rows. Turn it off if the rows are sorted by anything but time."""
     alpha: Annotated[float, Role.LIVE] = Field(0.05, ge=0.001, le=0.25)

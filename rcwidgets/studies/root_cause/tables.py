@@ -4,14 +4,16 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit
 
-from rcwidgets.stats.comparison import at_real_rate, auc_error, corrected_interval
-from rcwidgets.studies.root_cause.facts import Fits, Setup, Splits, Verdicts
+from rcwidgets.core.facts import Leak
+from rcwidgets.stats.comparison import at_real_rate, auc_error, nadeau_bengio_interval
+from rcwidgets.studies.root_cause.facts import ModelFits, Setup, Splits, Verdicts
 
 SUPPORTED, UNCLEAR, FOLLOWS_TIME = "supported", "unclear", "follows time"
+CAUSE_OR_LEAK = "cause or leak"
 _MEMBERS_LISTED = 20
 
 
-def _selected(fits: Fits, unit: np.ndarray) -> tuple[np.ndarray, float]:
+def _selected(fits: ModelFits, unit: np.ndarray) -> tuple[np.ndarray, float]:
     """The percentage of the successful splits that selected each unit, and the mean number selected."""
     n_units, n_fitted = unit.max() + 1, max(int(np.isfinite(fits.auc).sum()), 1)
     picks = np.unique(fits.split * n_units + unit[fits.variable]) % n_units
@@ -22,7 +24,7 @@ def performance_table(splits: Splits, n_variables: int) -> pd.DataFrame:
     rows = []
     for model, fits in splits.fits.items():
         mce, auc = pd.Series(fits.mce), pd.Series(fits.auc)
-        _, low, high = corrected_interval(fits.auc, splits.test_to_train)
+        _, low, high = nadeau_bengio_interval(fits.auc, splits.test_to_train)
         size = _selected(fits, np.arange(n_variables))[1]
         rows.append((model, mce.mean(), mce.std(), auc.mean(), auc.std(), size, *np.clip([low, high], 0, 1)))
     columns = ["model", "mce_mean", "mce_sd", "auc_mean", "auc_sd", "selected_mean", "auc_low", "auc_high"]
@@ -38,8 +40,8 @@ def comparison_table(splits: Splits) -> pd.DataFrame:
     for place, model in enumerate(models):
         for other in models[:place]:
             ours, theirs = splits.fits[model], splits.fits[other]
-            auc = corrected_interval(ours.auc - theirs.auc, splits.test_to_train)
-            mce = corrected_interval(ours.mce - theirs.mce, splits.test_to_train)
+            auc = nadeau_bengio_interval(ours.auc - theirs.auc, splits.test_to_train)
+            mce = nadeau_bengio_interval(ours.mce - theirs.mce, splits.test_to_train)
             rows.append((model, other, *auc, *mce, auc[1] > 0 or auc[2] < 0))
     intervals = [f"{score}_{end}" for score in ("auc", "mce") for end in ("difference", "low", "high")]
     return pd.DataFrame(rows, columns=["model", "against", *intervals, "clear"])
@@ -108,6 +110,28 @@ def suspects_table(
     return table.iloc[np.lexsort((key, tier))].reset_index(drop=True)
 
 
+def with_leaks(suspects: pd.DataFrame, leaks: list[Leak]) -> pd.DataFrame:
+    """The suspects, below a line for each leak that was set aside."""
+    lines = [
+        {
+            "variable": leak.variable,
+            "group": 0,
+            "verdict": CAUSE_OR_LEAK,
+            "p_value": np.exp(leak.log_p),
+            "size": 1,
+            "where": leak.where or "it is the target in other units",
+            "rate_inside": _rate(*leak.inside),
+            "rate_outside": _rate(*leak.outside),
+            "note": "set aside",
+            "members": leak.variable,
+        }
+        for leak in leaks
+    ]
+    return (
+        pd.concat([pd.DataFrame(lines), suspects], ignore_index=True)[suspects.columns] if lines else suspects
+    )
+
+
 def _rate(failures: int, rows: int) -> float:
     return failures / rows if rows else np.nan
 
@@ -149,11 +173,11 @@ def decision_table(splits: Splits, setup: Setup, threshold: float) -> pd.DataFra
     )
 
 
-def past_table(past: Splits, splits: Splits) -> pd.DataFrame:
+def past_table(past: Splits, splits: Splits, setup: Setup) -> pd.DataFrame:
     """The later rows' failures are the same in every repeat, so the error is that of one test set."""
     rows = []
     for model, fits in past.fits.items():
-        area, per_class = pd.Series(fits.auc).mean(), past.n_test[0] / 2
+        area, per_class = pd.Series(fits.auc).mean(), max(past.n_test[0] / 2 / setup.rows_per_unit, 1)
         error = auc_error(area, per_class, per_class)
         rows.append(
             (model, area, error, pd.Series(fits.mce).mean(), pd.Series(splits.fits[model].auc).mean())

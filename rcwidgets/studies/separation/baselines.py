@@ -13,8 +13,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 from rcwidgets.models.trees.ensemble import Ensemble, bin_columns, find_edges
 from rcwidgets.stats.metrics import auc
-from rcwidgets.studies.separation.scorers import KernelMachine, Network, Normalizer, Scorer
-from rcwidgets.studies.separation.training import Events, Fitted, Job
+from rcwidgets.studies.separation.scorers import KernelMachine, NetworkScorer, Normalizer, Scorer
+from rcwidgets.studies.separation.training import Fitted, TrainingEvents, TrainingJob
 
 _FOREST_TREES, _FOREST_LEAVES, _FOREST_DRAWS = 200, 2000, 30_000
 _LANDMARKS = 600
@@ -22,7 +22,11 @@ _MOST_EPOCHS, _PATIENCE, _EPOCH_EVENTS = 100, 6, 50_000
 
 
 def _tune(
-    fit: Callable[..., Scorer], grid: dict[str, list[Any]], events: Events, job: Job, most: int
+    fit: Callable[..., Scorer],
+    grid: dict[str, list[Any]],
+    events: TrainingEvents,
+    job: TrainingJob,
+    most: int,
 ) -> dict[str, Any]:
     """The point of the grid with the best held-out AUC, on `most` of the events."""
     if job.tuned:
@@ -36,13 +40,13 @@ def _tune(
     return max(ParameterGrid(grid), key=merit)
 
 
-def tree(events: Events, job: Job) -> Fitted:
+def tree(events: TrainingEvents, job: TrainingJob) -> Fitted:
     grid: dict[str, list[Any]] = {"leaves": [job.settings.n_leaves, 400], "least_in_leaf": [5, 25, 100]}
     tuned = _tune(_tree, grid, events, job, 40_000)
     return Fitted(_tree(events, job, **tuned), tuned)
 
 
-def _tree(events: Events, job: Job, leaves: int, least_in_leaf: int) -> Ensemble:
+def _tree(events: TrainingEvents, job: TrainingJob, leaves: int, least_in_leaf: int) -> Ensemble:
     edges = find_edges(events.matrix, events.positive, 256)
     model = DecisionTreeClassifier(
         max_leaf_nodes=leaves, min_samples_leaf=least_in_leaf, random_state=job.seed
@@ -51,14 +55,14 @@ def _tree(events: Events, job: Job, leaves: int, least_in_leaf: int) -> Ensemble
     return mean_purity([model], edges)
 
 
-def forest(events: Events, job: Job) -> Fitted:
+def forest(events: TrainingEvents, job: TrainingJob) -> Fitted:
     grid: dict[str, list[Any]] = {"variables_tried": ["sqrt", 0.3], "least_in_leaf": [2, 8]}
     tuned = _tune(_forest, grid, events, job, 9000)
     return Fitted(_forest(events, job, n_trees=_FOREST_TREES, **tuned), tuned)
 
 
 def _forest(
-    events: Events, job: Job, variables_tried: Any, least_in_leaf: int, n_trees: int = 30
+    events: TrainingEvents, job: TrainingJob, variables_tried: Any, least_in_leaf: int, n_trees: int = 30
 ) -> Ensemble:
     edges = find_edges(events.matrix, events.positive, 256)
     codes, weight = bin_columns(events.matrix, edges).T.astype(np.float32), events.balanced
@@ -92,13 +96,13 @@ def mean_purity(trees: list[DecisionTreeClassifier], edges: list[np.ndarray]) ->
     return Ensemble(edges=edges, splits=splits, values=values)
 
 
-def svm(events: Events, job: Job) -> Fitted:
+def svm(events: TrainingEvents, job: TrainingJob) -> Fitted:
     """A Gaussian kernel through a fixed number of landmarks, so that the time grows only linearly."""
     tuned = _tune(_svm, {"reach": [0.1, 0.4], "C": [0.3, 3.0, 30.0]}, events, job, 6000)
     return Fitted(_svm(events.at_most(100_000, job.rng()), job, **tuned), tuned)
 
 
-def _svm(events: Events, job: Job, reach: float, C: float) -> KernelMachine:
+def _svm(events: TrainingEvents, job: TrainingJob, reach: float, C: float) -> KernelMachine:
     normalizer = Normalizer.of(events.matrix, events.balanced)
     points = normalizer.apply(events.matrix).astype(float)
     gamma = reach / events.matrix.shape[1]
@@ -115,7 +119,7 @@ def _svm(events: Events, job: Job, reach: float, C: float) -> KernelMachine:
     )
 
 
-def ann(events: Events, job: Job) -> Fitted:
+def ann(events: TrainingEvents, job: TrainingJob) -> Fitted:
     """The held-out events choose the layers, the weight decay and when to stop."""
     normalizer = Normalizer.of(events.matrix, events.balanced)
     train, held = events.hold_out(7, job.rng())
@@ -126,13 +130,18 @@ def ann(events: Events, job: Job) -> Fitted:
     tried = [
         (*_network(normalizer, train, held, job, **one), one) for one in ([job.tuned] if job.tuned else grid)
     ]
-    _, network, tuned = min(tried, key=lambda trial: trial[0])
+    _, network, tuned = min(tried, key=lambda candidate: candidate[0])
     return Fitted(network, tuned)
 
 
 def _network(
-    normalizer: Normalizer, train: Events, held: Events, job: Job, layers: list[int], weight_decay: float
-) -> tuple[float, Network]:
+    normalizer: Normalizer,
+    train: TrainingEvents,
+    held: TrainingEvents,
+    job: TrainingJob,
+    layers: list[int],
+    weight_decay: float,
+) -> tuple[float, NetworkScorer]:
     """The least held-out loss, and the network that had it: a running mean of the weights over epochs."""
     points, held_points = normalizer.apply(train.matrix), normalizer.apply(held.matrix)
     weight, rng = train.balanced.astype(np.float32), job.rng()
@@ -144,7 +153,7 @@ def _network(
         shuffle=False,
         random_state=job.seed,
     )
-    history: list[tuple[float, Network]] = []
+    history: list[tuple[float, NetworkScorer]] = []
     mean: list[np.ndarray] = []
     for epoch in range(_MOST_EPOCHS):
         job.checkpoint()
@@ -152,7 +161,7 @@ def _network(
         model.partial_fit(points[rows], train.positive[rows], weight[rows], classes=[False, True])
         now = [*model.coefs_, *model.intercepts_]
         mean = [0.7 * old + 0.3 * new for old, new in zip(mean or now, now, strict=True)]
-        network = Network(
+        network = NetworkScorer(
             normalizer=normalizer, weights=mean[: len(layers) + 1], offsets=mean[len(layers) + 1 :]
         )
         margin = np.where(held.positive, 1, -1) * network.forward(held_points)

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from rcwidgets.data.dataset import Dataset, describe_frame
 from rcwidgets.data.events import PARAMETERS, simulate_events
+from rcwidgets.io.dataset import Dataset, describe_frame
 
 _SIZES = 4000, 16_000
 _EXPOSURE = 0.5

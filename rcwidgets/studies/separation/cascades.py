@@ -6,14 +6,16 @@ import numpy as np
 
 from rcwidgets.models.trees.ensemble import Ensemble
 from rcwidgets.studies.separation.scorers import Cascade, Stack
-from rcwidgets.studies.separation.training import Events, Fitted, Job
+from rcwidgets.studies.separation.training import Fitted, TrainingEvents, TrainingJob
 
 _INNER_FOLDS = 3
 _FIRST_EFFICIENCY = 0.95
 _MOST_KINDS, _FEWEST_OF_A_KIND = 8, 30
 
 
-def _first_stage(events: Events, used: np.ndarray, job: Job) -> tuple[list[Ensemble], np.ndarray]:
+def _first_stage(
+    events: TrainingEvents, used: np.ndarray, job: TrainingJob
+) -> tuple[list[Ensemble], np.ndarray]:
     """Short AdaBoost runs on the `used` events, and every event's out-of-fold score."""
     fold = events.turns(job.rng()) % _INNER_FOLDS
     fold[used] = events[used].turns(job.rng()) % _INNER_FOLDS
@@ -26,7 +28,7 @@ def _first_stage(events: Events, used: np.ndarray, job: Job) -> tuple[list[Ensem
     return ensembles, score
 
 
-def cascade(events: Events, job: Job) -> Fitted:
+def cascade(events: TrainingEvents, job: TrainingJob) -> Fitted:
     """Cut on a first score, and train again on what remains."""
     first, score = _first_stage(events, np.ones(len(events), bool), job)
     signal, background = score[events.positive], np.sort(score[~events.positive])
@@ -37,7 +39,7 @@ def cascade(events: Events, job: Job) -> Fitted:
     return Fitted(Cascade(first=first, cut=cut, second=job.boost(events[score >= cut]).ensemble_))
 
 
-def cascade_by_background(events: Events, job: Job) -> Fitted:
+def cascade_by_background(events: TrainingEvents, job: TrainingJob) -> Fitted:
     """One model against each of the commonest backgrounds; their scores are further inputs of the last."""
     sizes = np.bincount(events.kind[~events.positive])
     kinds = [

@@ -6,18 +6,18 @@ from typing import Any
 import numpy as np
 
 from rcwidgets.stats.metrics import auc
+from rcwidgets.studies.separation.cross_fitting import Candidate, CrossFitting
 from rcwidgets.studies.separation.facts import Overtraining
 from rcwidgets.studies.separation.learners import learn
 from rcwidgets.studies.separation.scorers import Scorer
 from rcwidgets.studies.separation.shapes import Weighted, shape_p_value
-from rcwidgets.studies.separation.trials import Bench, Trial
 
 _STABILITY_TRAIN, _STABILITY_TEST = 3000, 10_000
 
 
-def overtraining(bench: Bench, scorer: Scorer) -> Overtraining:
+def overtraining(crossing: CrossFitting, scorer: Scorer) -> Overtraining:
     """For the model of the first fold. Other folds would reuse these events, and add no independent test."""
-    sides = bench.events[bench.fold != 0], bench.test(0)
+    sides = crossing.events[crossing.fold != 0], crossing.test(0)
     scores = [scorer.score(events.matrix) for events in sides]
     train, test = (
         [Weighted(score[rows], events.weight[rows]) for rows in (events.positive, ~events.positive)]
@@ -39,14 +39,14 @@ def overtraining(bench: Bench, scorer: Scorer) -> Overtraining:
     )
 
 
-def stability(bench: Bench, item: tuple[str, dict[str, Any], int]) -> list[dict[str, Any]]:
+def stability(crossing: CrossFitting, item: tuple[str, dict[str, Any], int]) -> list[dict[str, Any]]:
     """Retrain a tuned model on a small sample, with one column repeated, one doubled, or all reordered.
 
     `moved` is the share of the signal selected at 50% efficiency that is no longer selected.
     """
     model, tuned, column = item
-    job = replace(bench.job(Trial(model, bench.settings), 0), tuned=tuned)
-    train, test = bench.train(0).at_most(_STABILITY_TRAIN, job.rng()), bench.test(0)
+    job = replace(crossing.job(Candidate(model, crossing.settings), 0), tuned=tuned)
+    train, test = crossing.train(0).at_most(_STABILITY_TRAIN, job.rng()), crossing.test(0)
     test = test[test.weight > 0].at_most(_STABILITY_TEST, job.rng())
     same, signal = np.arange(train.matrix.shape[1]), test.weight * test.positive
 

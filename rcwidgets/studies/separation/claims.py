@@ -1,23 +1,23 @@
 """Which of the claims of Roe's MiniBooNE talk hold, by this study's own figures."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
+from rcwidgets.studies.separation.facts import Point, along_scan
 from rcwidgets.studies.separation.measures import Measure
 from rcwidgets.studies.separation.settings import BOOSTED, MODELS, RANKINGS, in_words
-
-if TYPE_CHECKING:
-    from rcwidgets.studies.separation.result import SeparationResult
 
 VERDICTS = {1: "holds", 0: "too close to call", -1: "does not hold"}
 Claim = tuple[str, int, str]
 
 
-def claims_table(result: "SeparationResult") -> pd.DataFrame:
-    rows = [(claim, VERDICTS[sign], evidence) for claim, sign, evidence in (*_wins(result), *_ties(result))]
+def claims_table(
+    measures: dict[str, Measure], points: list[Point], stability: pd.DataFrame | None
+) -> pd.DataFrame:
+    claims = (*_wins(measures, points), *_ties(measures, points, stability))
+    rows = [(claim, VERDICTS[sign], evidence) for claim, sign, evidence in claims]
     return pd.DataFrame(rows, columns=["claim", "verdict", "evidence"])
 
 
@@ -34,15 +34,15 @@ def _beats(
         )
 
 
-def _champion(result: "SeparationResult") -> str | None:
+def _champion(measures: dict[str, Measure]) -> str | None:
     """AdaBoost speaks for boosting. Taking the best of many variants would favour it."""
-    return next((name for name in BOOSTED if name in result.measures), None)
+    return next((name for name in BOOSTED if name in measures), None)
 
 
-def _wins(result: "SeparationResult") -> Iterator[Claim]:
-    measures, leaves, white = result.measures, result.scan("leaves"), result.scan("decorrelation")
+def _wins(measures: dict[str, Measure], points: list[Point]) -> Iterator[Claim]:
+    leaves, white = along_scan(points, "leaves"), along_scan(points, "decorrelation")
     yield from _beats("45 leaves beat 8", leaves.get(45), leaves.get(8), ("45 leaves", "8 leaves"))
-    if boosting := _champion(result):
+    if boosting := _champion(measures):
         for rival, words in (
             ("ann", "the neural network"),
             ("forest", "the random forest"),
@@ -61,8 +61,10 @@ def _wins(result: "SeparationResult") -> Iterator[Claim]:
     )
 
 
-def _ties(result: "SeparationResult") -> Iterator[Claim]:
-    measures, boosting = result.measures, _champion(result)
+def _ties(
+    measures: dict[str, Measure], points: list[Point], stability: pd.DataFrame | None
+) -> Iterator[Claim]:
+    boosting = _champion(measures)
     others = [name for name in measures if name in ("rule_fit", "tree", "forest", "svm", "ann")]
     if boosting and others:
         advantage = measures[boosting].advantage(measures[others[0]])
@@ -73,7 +75,7 @@ def _ties(result: "SeparationResult") -> Iterator[Claim]:
             f"{MODELS[boosting]}.",
         )
     tops = sorted(
-        (one for name in RANKINGS for one in result.scan(name).values()), key=lambda one: one.typical
+        (one for name in RANKINGS for one in along_scan(points, name).values()), key=lambda one: one.typical
     )
     if tops:
         advantage = tops[0].advantage(tops[-1])
@@ -82,8 +84,8 @@ def _ties(result: "SeparationResult") -> Iterator[Claim]:
             -1 if advantage.sign > 0 and advantage.ratio > 1.2 else 1,
             f"The worst choice of variables: {advantage} times the background of the best.",
         )
-    if result.stability is not None and "ann" in measures:
-        moved = result.stability.query("model == 'ann'").set_index("change")["moved"]
+    if stability is not None and "ann" in measures:
+        moved = stability.query("model == 'ann'").set_index("change")["moved"]
         most = np.max(moved.drop("another seed"))
         yield (
             "The network's answer moves with trivial changes",

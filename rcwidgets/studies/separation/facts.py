@@ -39,6 +39,10 @@ class Point(Facts):
     measure: Measure
 
 
+def along_scan(points: list[Point], scan: str, model: str = "adaboost") -> dict[float, Measure]:
+    return dict(sorted({p.value: p.measure for p in points if (p.scan, p.model) == (scan, model)}.items()))
+
+
 class Shape(Facts):
     """One input's histograms, as shares of each sample's weight."""
 

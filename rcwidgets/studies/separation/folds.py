@@ -3,21 +3,37 @@
 import numpy as np
 import pandas as pd
 
-_MOST_COPIES = 10
+from rcwidgets.core.facts import Facts
+from rcwidgets.table.repeats import MOST_COPIES
 
 
-def fold_of(matrix: np.ndarray, ids: pd.Series | None, n_folds: int, seed: int) -> np.ndarray:
-    """A hash of the identifier, or else of the inputs, so that copies of an event share a fold."""
+class DealtFolds(Facts):
+    """The folds of the training events, where lots or periods of time decided them."""
+
+    keys: np.ndarray
+    folds: np.ndarray
+
+
+def event_keys(matrix: np.ndarray, ids: pd.Series | None) -> np.ndarray:
+    """A hash of the identifier, or else of the inputs, so that copies of an event share it."""
     key = pd.util.hash_pandas_object(pd.DataFrame(matrix.astype(np.float32) + 0), index=False)
     # A pattern that keeps recurring, such as a failed reconstruction, is many events and not one.
     copies = key.groupby(key.to_numpy())
-    turn = copies.cumcount().where(copies.transform("size") > _MOST_COPIES, 0)
+    turn = copies.cumcount().where(copies.transform("size") > MOST_COPIES, 0)
     hashed = key.to_numpy() + turn.to_numpy(dtype=np.uint64)
-    if ids is not None:
-        text = ids.astype("str").str.removesuffix(".0")  # an empty cell turns a column of integers to floats
-        hashed = np.where(ids.notna(), pd.util.hash_pandas_object(text, index=False), hashed)
+    if ids is None:
+        return hashed
+    text = ids.astype("str").str.removesuffix(".0")  # an empty cell turns a column of integers to floats
+    return np.where(ids.notna(), pd.util.hash_pandas_object(text, index=False), hashed)
+
+
+def fold_of(keys: np.ndarray, n_folds: int, seed: int, dealt: DealtFolds | None) -> np.ndarray:
     salt = np.random.SeedSequence(seed).generate_state(1, np.uint64)
-    return (pd.util.hash_array(hashed ^ salt) % np.uint64(n_folds)).astype(int)
+    fold = (pd.util.hash_array(keys ^ salt) % np.uint64(n_folds)).astype(int)
+    if dealt is None:
+        return fold
+    found = pd.Index(dealt.keys).get_indexer(keys)
+    return np.where(found >= 0, dealt.folds[found], fold)
 
 
 def find_twins(central: pd.DataFrame, shifted: pd.DataFrame) -> np.ndarray:

@@ -6,10 +6,10 @@ import numpy as np
 
 from rcwidgets.studies.separation import baselines, cascades
 from rcwidgets.studies.separation.scorers import Decorrelated, Normalizer
-from rcwidgets.studies.separation.training import Events, Fitted, Job
+from rcwidgets.studies.separation.training import Fitted, TrainingEvents, TrainingJob
 
 
-def _rule_fit(events: Events, job: Job) -> Fitted:
+def _rule_fit(events: TrainingEvents, job: TrainingJob) -> Fitted:
     from rcwidgets.models.rule_fit import RuleFit
 
     model = RuleFit(n_trees=job.settings.n_trees, n_leaves=job.settings.n_leaves, random_state=job.seed)
@@ -28,7 +28,7 @@ _LEARNERS = {
 }
 
 
-def learn(name: str, events: Events, job: Job) -> Fitted:
+def learn(name: str, events: TrainingEvents, job: TrainingJob) -> Fitted:
     """Fit one of `MODELS` to events whose weights are above zero."""
     if not job.settings.decorrelate:
         return _learn(name, events, job)
@@ -45,7 +45,7 @@ def learn(name: str, events: Events, job: Job) -> Fitted:
     )
 
 
-def _learn(name: str, events: Events, job: Job) -> Fitted:
+def _learn(name: str, events: TrainingEvents, job: TrainingJob) -> Fitted:
     if name in _LEARNERS:
         return _LEARNERS[name](events, job)
     smoothing = job.settings.smoothing if name.startswith("smooth_") else 0.0

@@ -1,27 +1,20 @@
 """The result of the separation study, and the tables that are read from it."""
 
 from collections.abc import Callable, Iterable
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from rcwidgets.core.errors import InputError, suggestion
-from rcwidgets.display.blocks import Block, Section
 from rcwidgets.studies.common.changes import Outline
 from rcwidgets.studies.common.result import Result
 from rcwidgets.studies.separation import tables
 from rcwidgets.studies.separation.claims import claims_table
-from rcwidgets.studies.separation.facts import Compared, Point, Variables
+from rcwidgets.studies.separation.facts import Compared, Point, Variables, along_scan
 from rcwidgets.studies.separation.measures import Measure, cut_table
 from rcwidgets.studies.separation.model import SavedModel
 from rcwidgets.studies.separation.settings import SeparationSettings
-from rcwidgets.studies.separation.views import comparison, summary, trust, variables
-
-if TYPE_CHECKING:
-    from rcwidgets.data.dataset import Dataset
 
 
 class SeparationResult(Result):
@@ -45,10 +38,7 @@ class SeparationResult(Result):
 
     def scan(self, name: str, model: str = "adaboost") -> dict[float, Measure]:
         """One model's measures along a scan, by rising value."""
-        found = {
-            point.value: point.measure for point in self.points if (point.scan, point.model) == (name, model)
-        }
-        return dict(sorted(found.items()))
+        return along_scan(self.points, name, model)
 
     def at_cuts(self, cuts: Iterable[float]) -> pd.DataFrame:
         """Efficiency, background, purity and significance at any cuts on the score."""
@@ -67,7 +57,7 @@ class SeparationResult(Result):
             "cuts": self.at_cuts({*(np.arange(100) / 100), self.settings.cut}),
             "roc": tables.roc(self.measures),
             "overtraining": tables.overtraining(self.compared),
-            "claims": claims_table(self),
+            "claims": claims_table(self.measures, self.points, self.stability),
             "scans": tables.scans(self.points),
             "stability": self.stability,
             "agreement": tables.agreement(self.variables),
@@ -91,31 +81,5 @@ class SeparationResult(Result):
         }
         return Outline(lists={"leading variables": groups}, figures=figures)
 
-    def headline(self) -> str:
-        return summary.headline(self)
-
-    def summary(self) -> Iterable[Block]:
-        return summary.blocks(self)
-
-    def findings(self) -> list[Section]:
-        views = {
-            "The cut": (summary.cut_blocks, True),
-            "Models": (comparison.model_blocks, True),
-            "Scans": (comparison.scan_blocks, bool(self.settings.scans)),
-            "Variables": (variables.ranking_blocks, True),
-            "Data against simulation": (variables.agreement_blocks, "agreement" in self.tables),
-            "Shifted simulation": (variables.shift_blocks, "shifts" in self.tables),
-            "Rules": (variables.rule_blocks, "rules" in self.tables),
-            "Overtraining": (trust.overtraining_blocks, True),
-            "Stability": (trust.stability_blocks, "stability" in self.tables),
-            "MiniBooNE's claims": (comparison.claim_blocks, "claims" in self.tables),
-        }
-        return [Section(title, partial(view, self)) for title, (view, wanted) in views.items() if wanted]
-
     def subjects(self) -> list[str]:
         return self.tables["ranking"]["variable"].tolist()
-
-    def detail(self, subject: str, dataset: "Dataset | None" = None) -> Section:
-        if subject not in self.variables.shapes:
-            raise InputError(f"{subject!r} is not an input. {suggestion(subject, self.subjects())}")
-        return Section(subject, partial(variables.detail_blocks, self, subject))

@@ -1,137 +1,124 @@
-"""Run the separation study: the models first, then the further trials, then the stability check."""
+"""The stages of the separation study: the models first, then the scans, then the stability check."""
 
-from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from rcwidgets.core.errors import Stopped
-from rcwidgets.core.monitor import Monitor
-from rcwidgets.core.parallel import random_stream
-from rcwidgets.data.dataset import Data, Dataset, audit_table
-from rcwidgets.data.reading import read_table
-from rcwidgets.display.blocks import Block, Cards, Text
-from rcwidgets.studies.common.views import audit_blocks
+from rcwidgets.core.monitor import Monitor, watching
+from rcwidgets.core.parallel import local_stop
+from rcwidgets.io.dataset import Data, Dataset
+from rcwidgets.studies.common.prepared import load_table
 from rcwidgets.studies.separation import checks, scans
 from rcwidgets.studies.separation.builtin import builtin_events
+from rcwidgets.studies.separation.cross_fitting import Candidate, CrossFitting, FoldFit
 from rcwidgets.studies.separation.facts import Compared, Point
 from rcwidgets.studies.separation.model import SavedModel
-from rcwidgets.studies.separation.prepare import Prepared, prepare
+from rcwidgets.studies.separation.prepare import PreparedSeparation, prepare
 from rcwidgets.studies.separation.result import SeparationResult
 from rcwidgets.studies.separation.settings import BOOSTED, SeparationSettings
-from rcwidgets.studies.separation.trials import Bench, FoldFit, Trial
 from rcwidgets.studies.separation.variables import count_splits, describe_variables
+
+__all__ = ["fit", "judge", "load", "prepare"]
+
+
+class Trained(NamedTuple):
+    result: SeparationResult
+    """With every model's figures and the scores, and without the scans and the stability check."""
+    counts: list[pd.DataFrame]
+    """Each fold's own ranking of the variables."""
+    points: list[Point]
 
 
 def load(data: Data, settings: SeparationSettings) -> Dataset:
-    return builtin_events() if data is None else read_table(data, settings)
+    """The events of a file or a DataFrame; with None, those of a simulated detector."""
+    return load_table(data, settings, builtin_events)
 
 
-def preview(dataset: Dataset, settings: SeparationSettings) -> list[Block]:
-    prepared = prepare(dataset, settings)
-    samples = prepared.samples
-    sizes = {
-        "signal events": samples.rows("signal").sum(),
-        "background events": samples.rows("background").sum(),
-        "data events": samples.rows("data").sum(),
-        "shifted simulations": len(samples.variations),
-        "inputs": len(prepared.inputs),
-    }
-    return [
-        Cards([(f"{size:,}", label) for label, size in sizes.items() if size]),
-        *(Text(warning, "warning") for warning in prepared.warnings),
-        *audit_blocks(dataset.source, audit_table(prepared.audit)),
-    ]
-
-
-def run(
-    dataset: Dataset, settings: SeparationSettings, monitor: Monitor, resume: SeparationResult | None = None
-) -> SeparationResult:
-    """No setting counts repeats, so there is nothing to resume. A stopped run gives what was finished."""
-    result = None
-    with suppress(Stopped):
-        for result in _growing_result(dataset, settings, monitor):
+def fit(prepared: PreparedSeparation, monitor: Monitor | None = None) -> Trained:
+    """Train each model on all folds but one, and score that one. A stopped run gives the finished models."""
+    settings, result = prepared.settings, None
+    compared: dict[str, Compared] = {}
+    points: list[Point] = []
+    with watching(monitor) as monitor, suppress(Stopped):
+        crossing = _cross_fitting(prepared, monitor)
+        folds = [(fold, prepared.features.owner) for fold in range(settings.n_folds)]
+        counts = list(crossing.map(count_splits, folds, monitor, "Ranking the variables"))
+        candidates = [Candidate(name, settings) for name in prepared.models]
+        for candidate, fits in crossing.cross_fit(candidates, monitor, "Training"):
+            compared[candidate.model] = _compared(crossing, fits)
+            done: dict[str, Any] = {
+                "compared": compared,
+                "settings": settings.replace(models=list(compared), scans=[], stability=False),
+            }
+            result = (
+                result.updated(**done)
+                if result
+                else SeparationResult(**_first_facts(prepared, counts, fits) | done)
+            )
             monitor.offer(lambda: result)  # noqa: B023
+            if "trees" in settings.scan_names and candidate.model in BOOSTED:
+                points += scans.tree_scan(crossing, candidate.model, fits)
     if result is None:
         raise Stopped
+    return Trained(result, counts, points)
+
+
+def judge(prepared: PreparedSeparation, fitted: Trained, monitor: Monitor | None = None) -> SeparationResult:
+    """Retrain on the best variables and along each scan, and check that trivial changes change nothing."""
+    settings, owner, result = prepared.settings, prepared.features.owner, fitted.result
+    with watching(monitor) as monitor, suppress(Stopped):
+        crossing, plan = (
+            _cross_fitting(prepared, monitor),
+            scans.plan_candidates(settings, fitted.counts, owner),
+        )
+        points = fitted.points + _further_points(crossing, plan, result.compared, monitor)
+        result = result.updated(points=points, settings=settings.replace(stability=False))
+        monitor.offer(lambda: result)
+        if settings.stability:
+            leader = int(fitted.counts[0]["gini_gain"].idxmax())
+            items = [
+                (name, one.tuned[0], int(np.argmax(owner == leader))) for name, one in result.compared.items()
+            ]
+            found = crossing.map(checks.stability, items, monitor, "Checking stability")
+            table = pd.DataFrame([row for rows in found for row in rows])
+            table["variable"] = prepared.features.variables[leader]
+            result = result.updated(stability=table, settings=settings)
     return result
 
 
-def _growing_result(
-    dataset: Dataset, settings: SeparationSettings, monitor: Monitor
-) -> Iterator[SeparationResult]:
-    prepared = prepare(dataset, settings)
-    bench = _bench(prepared, settings, monitor)
-    folds = [(fold, prepared.owner) for fold in range(settings.n_folds)]
-    counts = list(bench.map(count_splits, folds, monitor, "Ranking the variables"))
-    compared: dict[str, Compared] = {}
-    points: list[Point] = []
-    for trial, fits in bench.cross_fit(
-        [Trial(name, settings) for name in prepared.models], monitor, "Training"
-    ):
-        compared[trial.model] = _compared(bench, fits)
-        done: dict[str, Any] = {
-            "compared": compared,
-            "settings": settings.replace(models=list(compared), scans=[], stability=False),
-        }
-        if len(compared) == 1:
-            result = SeparationResult(**done, **_first_facts(dataset, prepared, bench, counts, fits))
-        yield (result := result.updated(**done))
-        if "trees" in settings.scan_names and trial.model in BOOSTED:
-            points += scans.tree_scan(bench, trial.model, fits)
-    points += _further_points(bench, scans.plan_trials(settings, counts, prepared.owner), compared, monitor)
-    yield (result := result.updated(points=points, settings=settings.replace(stability=False)))
-    if settings.stability:
-        leader = int(counts[0]["gini_gain"].idxmax())
-        items = [
-            (name, one.tuned[0], int(np.argmax(prepared.owner == leader))) for name, one in compared.items()
-        ]
-        rows = [
-            row for rows in bench.map(checks.stability, items, monitor, "Checking stability") for row in rows
-        ]
-        table = pd.DataFrame(rows).assign(variable=prepared.inputs[leader].name)
-        yield result.updated(stability=table, settings=settings)
+def _cross_fitting(prepared: PreparedSeparation, monitor: Monitor) -> CrossFitting:
+    fold = prepared.fold[prepared.samples.central]
+    return CrossFitting(prepared.events, fold, prepared.settings, local_stop(prepared.settings, monitor))
 
 
-def _bench(prepared: Prepared, settings: SeparationSettings, monitor: Monitor) -> Bench:
-    central, size = prepared.samples.central, len(prepared.events)
-    block = random_stream(settings.seed).permutation(size)
-    if prepared.event_id:
-        event = pd.factorize(prepared.samples.frame[prepared.event_id][central])[0]
-        block = np.where(event < 0, block, block[event])
-    return Bench(
-        prepared.events, prepared.fold[central], block, settings, None if settings.scheduler else monitor.stop
-    )
-
-
-def _compared(bench: Bench, fits: list[FoldFit]) -> Compared:
+def _compared(crossing: CrossFitting, fits: list[FoldFit]) -> Compared:
     rules = [fit.fitted.rules.assign(fold=k) for k, fit in enumerate(fits, 1) if fit.fitted.rules is not None]
     return Compared(
-        measure=bench.measure([fit.score for fit in fits]),
-        overtraining=checks.overtraining(bench, fits[0].model.scorer),
+        measure=crossing.measure([fit.score for fit in fits]),
+        overtraining=checks.overtraining(crossing, fits[0].model.scorer),
         tuned=[fit.fitted.tuned for fit in fits],
         rules=pd.concat(rules, ignore_index=True) if rules else None,
     )
 
 
 def _first_facts(
-    dataset: Dataset, prepared: Prepared, bench: Bench, counts: list[pd.DataFrame], fits: list[FoldFit]
+    prepared: PreparedSeparation, counts: list[pd.DataFrame], fits: list[FoldFit]
 ) -> dict[str, Any]:
     """All that follows from the first model alone."""
     model = SavedModel(
         name=prepared.models[0],
-        inputs=prepared.inputs,
+        inputs=prepared.features.inputs,
         folds=[fit.model for fit in fits],
         event_id=prepared.event_id,
-        seed=bench.settings.seed,
-        na_values=bench.settings.na_values,
+        seed=prepared.settings.seed,
+        na_values=prepared.settings.na_values,
+        dealt=prepared.dealt,
     )
-    score = model.score_folds(prepared.matrix, prepared.fold)
-    return {
-        "source": dataset.source.model_copy(update={"warnings": tuple(prepared.warnings)}),
-        "audit": audit_table(prepared.audit),
+    score = model.score_folds(prepared.features.matrix, prepared.fold)
+    return prepared.facts() | {
         "model": model,
         "scores": prepared.score_table(score),
         "central": prepared.samples.central,
@@ -141,15 +128,18 @@ def _first_facts(
 
 
 def _further_points(
-    bench: Bench, plan: dict[Trial, list[tuple[str, float]]], compared: dict[str, Compared], monitor: Monitor
+    crossing: CrossFitting,
+    plan: dict[Candidate, list[tuple[str, float]]],
+    compared: dict[str, Compared],
+    monitor: Monitor,
 ) -> list[Point]:
-    measures = {Trial(name, bench.settings): one.measure for name, one in compared.items()}
-    for trial, fits in bench.cross_fit(
-        [trial for trial in plan if trial not in measures], monitor, "Retraining"
+    measures = {Candidate(name, crossing.settings): one.measure for name, one in compared.items()}
+    for candidate, fits in crossing.cross_fit(
+        [candidate for candidate in plan if candidate not in measures], monitor, "Retraining"
     ):
-        measures[trial] = bench.measure([fit.score for fit in fits])
+        measures[candidate] = crossing.measure([fit.score for fit in fits])
     return [
-        Point(scan=scan, model=trial.model, value=value, measure=measures[trial])
-        for trial, places in plan.items()
+        Point(scan=scan, model=candidate.model, value=value, measure=measures[candidate])
+        for candidate, places in plan.items()
         for scan, value in places
     ]

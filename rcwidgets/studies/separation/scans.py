@@ -1,15 +1,16 @@
-"""The further trials: scans over one setting, retraining on the best variables, and the talk's claims."""
+"""The further candidates: scans over one setting, retraining on the best variables, and the talk's claims."""
 
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
+from rcwidgets.core.errors import raise_if_stopped
 from rcwidgets.models.trees.ensemble import Ensemble
+from rcwidgets.studies.separation.cross_fitting import Candidate, CrossFitting, FoldFit, on_common_scale
 from rcwidgets.studies.separation.facts import Point
 from rcwidgets.studies.separation.scorers import Decorrelated, Scorer
 from rcwidgets.studies.separation.settings import RANKINGS, SeparationSettings
-from rcwidgets.studies.separation.trials import Bench, FoldFit, Trial, on_common_scale
 
 _GRIDS: dict[str, tuple[str, str, tuple[float, ...]]] = {
     "leaves": ("adaboost", "n_leaves", (4, 8, 20, 45, 100)),
@@ -18,59 +19,60 @@ _GRIDS: dict[str, tuple[str, str, tuple[float, ...]]] = {
 }
 
 
-def plan_trials(
+def plan_candidates(
     settings: SeparationSettings, counts: list[pd.DataFrame], owner: np.ndarray
-) -> dict[Trial, list[tuple[str, float]]]:
-    """Each trial, with the scans and values that it stands for. `counts` holds each fold's own rankings."""
-    plan: dict[Trial, list[tuple[str, float]]] = {}
-    for scan, value, trial in _wanted(settings, counts, owner):
-        plan.setdefault(trial, []).append((scan, value))
+) -> dict[Candidate, list[tuple[str, float]]]:
+    """Each candidate, with the scans and values it stands for. `counts` holds each fold's own rankings."""
+    plan: dict[Candidate, list[tuple[str, float]]] = {}
+    for scan, value, candidate in _wanted(settings, counts, owner):
+        plan.setdefault(candidate, []).append((scan, value))
     return plan
 
 
 def _wanted(
     settings: SeparationSettings, counts: list[pd.DataFrame], owner: np.ndarray
-) -> Iterator[tuple[str, float, Trial]]:
+) -> Iterator[tuple[str, float, Candidate]]:
     scans, n_inputs = settings.scan_names, int(owner[-1]) + 1
 
-    def best(ranking: str, size: int) -> Trial:
+    def best(ranking: str, size: int) -> Candidate:
         if size == n_inputs:
-            return Trial("adaboost", settings)
+            return Candidate("adaboost", settings)
         orders = (
             fold[ranking].sort_values(ascending=ranking == "first_use", kind="stable") for fold in counts
         )
         columns = (np.flatnonzero(np.isin(owner, order.index[:size])) for order in orders)
-        return Trial("adaboost", settings, tuple(tuple(fold.tolist()) for fold in columns))
+        return Candidate("adaboost", settings, tuple(tuple(fold.tolist()) for fold in columns))
 
-    yield "all_variables", n_inputs, Trial("adaboost", settings)
+    yield "all_variables", n_inputs, Candidate("adaboost", settings)
     top_k = settings.top_k or -(-n_inputs // 2)
     for ranking in RANKINGS if top_k < n_inputs else ():
         yield ranking, top_k, best(ranking, top_k)
     if "adaboost" in settings.model_names and "leaves" not in scans:
-        yield from (("leaves", n, Trial("adaboost", settings.replace(n_leaves=n))) for n in (8, 45))
+        yield from (("leaves", n, Candidate("adaboost", settings.replace(n_leaves=n))) for n in (8, 45))
     for scan, (model, setting, values) in _GRIDS.items():
         for value in sorted({*values, getattr(settings, setting)}) if scan in scans else ():
-            yield scan, value, Trial(model, settings.replace(**{setting: value}))
+            yield scan, value, Candidate(model, settings.replace(**{setting: value}))
     if "variables" in scans:
         for size in sorted({-(-n_inputs * eighths // 8) for eighths in (1, 2, 3, 4, 6, 8)}):
             yield "variables", size, best("gini_gain", size)
     if "decorrelation" in scans:
         for model in dict.fromkeys(["adaboost", settings.model_names[0]]):
             yield from (
-                ("decorrelation", on, Trial(model, settings.replace(decorrelate=on))) for on in (False, True)
+                ("decorrelation", on, Candidate(model, settings.replace(decorrelate=on)))
+                for on in (False, True)
             )
 
 
-def tree_scan(bench: Bench, model: str, fits: list[FoldFit]) -> Iterator[Point]:
+def tree_scan(crossing: CrossFitting, model: str, fits: list[FoldFit]) -> Iterator[Point]:
     """A shorter run is the beginning of a longer one, so this needs no training."""
-    most = bench.settings.n_trees
+    most = crossing.settings.n_trees
     for size in sorted({most, *(n for n in (1, 3, 10, 30, 100, 200, 500, 1000, 2000, 5000) if n < most)}):
-        bench.checkpoint()
+        raise_if_stopped(crossing.stop)
         scores = [
-            on_common_scale(_first_trees(fit.model.scorer, size), bench.test(k))[1]
+            on_common_scale(_first_trees(fit.model.scorer, size), crossing.test(k))[1]
             for k, fit in enumerate(fits)
         ]
-        yield Point(scan="trees", model=model, value=size, measure=bench.measure(scores))
+        yield Point(scan="trees", model=model, value=size, measure=crossing.measure(scores))
 
 
 def _first_trees(scorer: Scorer, size: int) -> Scorer:

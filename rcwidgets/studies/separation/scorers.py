@@ -64,7 +64,7 @@ def _in_chunks(function: Callable[[np.ndarray], np.ndarray], matrix: np.ndarray)
     return np.concatenate([np.empty(0), *parts])
 
 
-class Network(Facts):
+class NetworkScorer(Facts):
     kind: Literal["network"] = "network"
     normalizer: Normalizer
     weights: list[np.ndarray]
@@ -140,5 +140,5 @@ class Decorrelated(Facts):
 
 
 Scorer = Annotated[
-    Ensemble | Network | KernelMachine | Cascade | Stack | Decorrelated, Field(discriminator="kind")
+    Ensemble | NetworkScorer | KernelMachine | Cascade | Stack | Decorrelated, Field(discriminator="kind")
 ]

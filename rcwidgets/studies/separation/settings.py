@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from rcwidgets.core.settings import Role, Settings
+from rcwidgets.core.settings import Role
+from rcwidgets.table.settings import TableSettings
 
 ModelName = Literal[
     "adaboost", "eps_boost", "eps_logit_boost", "eps_hinge_boost", "logit_boost", "real_adaboost",
@@ -45,7 +46,7 @@ SCANS = {
 }
 
 
-class SeparationSettings(Settings):
+class SeparationSettings(TableSettings):
     template = "separation"
 
     target: Annotated[str | None, Role.COLUMN, Role.MAIN] = None
@@ -94,10 +95,8 @@ class SeparationSettings(Settings):
     """Column that names each event's kind of background. By default, the target's values."""
     event_id: Annotated[str | None, Role.COLUMN] = None
     """Column whose equal values mark the same event. Such rows stay in one fold."""
-    keep: Annotated[tuple[str, ...], Role.COLUMN] = ()
-    """Columns to use as inputs although they look like a weight, an identifier or a copy of the label."""
     carry: Annotated[tuple[str, ...], Role.COLUMN] = ()
-    """Inputs to copy into the scores table, which always has the other columns, energy and distance."""
+    """Inputs or excluded columns to copy into the scores table. It has the other columns anyway."""
 
     @property
     def model_names(self) -> list[str]:

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from rcwidgets.core.folds import dealing_order
 from rcwidgets.models.boosted_trees import BoostedTrees
 from rcwidgets.models.trees.classifier import balanced
 from rcwidgets.studies.separation.scorers import Scorer
@@ -14,12 +15,14 @@ from rcwidgets.studies.separation.settings import SeparationSettings
 
 
 @dataclass(frozen=True)
-class Events:
+class TrainingEvents:
     matrix: np.ndarray
     positive: np.ndarray
     weight: np.ndarray
     kind: np.ndarray
     """The number of each event's kind of background."""
+    group: np.ndarray
+    """Events that are not independent have one number here."""
     terms: tuple[str, ...]
 
     def __len__(self) -> int:
@@ -27,7 +30,12 @@ class Events:
 
     def __getitem__(self, rows: np.ndarray) -> Self:
         return type(self)(
-            self.matrix[rows], self.positive[rows], self.weight[rows], self.kind[rows], self.terms
+            self.matrix[rows],
+            self.positive[rows],
+            self.weight[rows],
+            self.kind[rows],
+            self.group[rows],
+            self.terms,
         )
 
     def with_columns(self, columns: np.ndarray) -> Self:
@@ -39,15 +47,13 @@ class Events:
         return balanced(self.positive, self.weight) * len(self)
 
     def turns(self, rng: np.random.Generator) -> np.ndarray:
-        """Each event's place in a random order of its own class."""
-        order = rng.permutation(len(self))
-        turn = np.empty(len(self), int)
-        turn[order] = pd.Series(order).groupby(self.positive[order]).cumcount()
-        return turn
+        """Each event's place in a random order, one class after the other. A group has one place."""
+        return dealing_order(self.positive, rng, self.group)
 
     def at_most(self, size: int, rng: np.random.Generator) -> Self:
         """A random part, in which a rare class loses events last."""
-        return self[np.sort(np.argsort(self.turns(rng), kind="stable")[:size])]
+        turn = pd.Series(self.turns(rng)).groupby(self.positive).rank(method="first")
+        return self[np.sort(np.argsort(turn.to_numpy(), kind="stable")[:size])]
 
     def hold_out(self, one_in: int, rng: np.random.Generator) -> tuple[Self, Self]:
         held = self.turns(rng) % one_in == 0
@@ -55,7 +61,7 @@ class Events:
 
 
 @dataclass(frozen=True)
-class Job:
+class TrainingJob:
     settings: SeparationSettings
     seed: int
     checkpoint: Callable[[], None]
@@ -66,7 +72,7 @@ class Job:
     def rng(self) -> np.random.Generator:
         return np.random.default_rng(self.seed)
 
-    def boost(self, events: Events, variant: str = "adaboost", **changes: Any) -> BoostedTrees:
+    def boost(self, events: TrainingEvents, variant: str = "adaboost", **changes: Any) -> BoostedTrees:
         shared = self.settings.model_dump(include={"n_trees", "n_leaves", "beta", "epsilon"})
         # A split search costs as much as there are bins, and a small sample cannot fill many.
         shared["max_bins"] = int(np.clip(len(events) // 10, 12, 256))

@@ -4,21 +4,23 @@ import numpy as np
 import pandas as pd
 
 from rcwidgets.stats.groups import correlation_tree
+from rcwidgets.studies.separation.cross_fitting import Candidate, CrossFitting
 from rcwidgets.studies.separation.facts import Shape, Variables
-from rcwidgets.studies.separation.prepare import Prepared
+from rcwidgets.studies.separation.prepare import PreparedSeparation
 from rcwidgets.studies.separation.shapes import Weighted, largest_gap, shape_p_value
-from rcwidgets.studies.separation.trials import Bench, Trial
 
 _SHORT_RUN, _SLOW_BETA = 50, 0.1
 """In a longer or faster run most splits fit noise, and useless variables outrank useful ones."""
 _CORRELATED_ON = 10_000
 
 
-def count_splits(bench: Bench, item: tuple[int, np.ndarray]) -> pd.DataFrame:
+def count_splits(crossing: CrossFitting, item: tuple[int, np.ndarray]) -> pd.DataFrame:
     """The rankings from a short AdaBoost run on one fold's training events, by input."""
     fold, owner = item
-    job = bench.job(Trial("adaboost", bench.settings), fold)
-    model = job.boost(bench.train(fold), n_trees=min(_SHORT_RUN, bench.settings.n_trees), beta=_SLOW_BETA)
+    job = crossing.job(Candidate("adaboost", crossing.settings), fold)
+    model = job.boost(
+        crossing.train(fold), n_trees=min(_SHORT_RUN, crossing.settings.n_trees), beta=_SLOW_BETA
+    )
     first_use = np.minimum(model.first_use_, model.uses_.sum() + 1)
     terms = pd.DataFrame(
         {"uses": model.uses_, "gini_gain": model.feature_importances_, "first_use": first_use}
@@ -26,9 +28,11 @@ def count_splits(bench: Bench, item: tuple[int, np.ndarray]) -> pd.DataFrame:
     return terms.groupby(owner).agg({"uses": "sum", "gini_gain": "sum", "first_use": "min"})
 
 
-def describe_variables(prepared: Prepared, counts: list[pd.DataFrame], score: np.ndarray) -> Variables:
+def describe_variables(
+    prepared: PreparedSeparation, counts: list[pd.DataFrame], score: np.ndarray
+) -> Variables:
     mean = pd.concat(counts).groupby(level=0).mean()
-    mean.insert(0, "variable", [one.name for one in prepared.inputs])
+    mean.insert(0, "variable", [one.name for one in prepared.features.inputs])
     mean["first_use"] = mean["first_use"].where(mean["uses"] > 0)
     samples, matrix = prepared.samples, prepared.events.matrix
     ranks = pd.DataFrame(matrix[:: -(-len(matrix) // _CORRELATED_ON)]).rank(na_option="top").to_numpy()
@@ -46,8 +50,8 @@ def describe_variables(prepared: Prepared, counts: list[pd.DataFrame], score: np
     ]
     members = {name: np.flatnonzero(values) for name, values in weights.items()}
     shapes, agreement, shifts = {}, [], []
-    for number, one in enumerate(prepared.inputs):
-        terms = prepared.matrix[:, prepared.owner == number]
+    for number, one in enumerate(prepared.features.inputs):
+        terms = prepared.features.matrix[:, prepared.features.owner == number]
         values = terms @ np.arange(1.0, terms.shape[1] + 1)  # a number itself, or the number of a level
         parts = {name: Weighted(values[rows], weights[name][rows]) for name, rows in members.items()}
         shapes[one.name] = _shape(parts)
@@ -60,7 +64,7 @@ def describe_variables(prepared: Prepared, counts: list[pd.DataFrame], score: np
             )
     return Variables(
         counts=mean,
-        linkage=correlation_tree(ranks, prepared.owner),
+        linkage=correlation_tree(ranks, prepared.features.owner),
         shapes=shapes,
         agreement=pd.DataFrame(agreement, columns=["variable", "gap", "p_value"]) if agreement else None,
         shifts=pd.DataFrame(shifts, columns=["variable", "variation", "sample", "gap", "shift"])

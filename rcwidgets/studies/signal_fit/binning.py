@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from rcwidgets.core.errors import InputError
-from rcwidgets.data.dataset import Notes
 from rcwidgets.display.blocks import counted
-from rcwidgets.studies.signal_fit.events import Events, Sample
+from rcwidgets.io.dataset import Notes
+from rcwidgets.studies.signal_fit.events import Sample, ScoredEvents
 from rcwidgets.studies.signal_fit.settings import MOST_BINS, SignalFitSettings
 
 _LEAST_SIMULATED = 10
@@ -52,7 +52,7 @@ def quantiles(values: np.ndarray, weights: np.ndarray, shares: np.ndarray) -> np
     return np.quantile(values, shares, weights=np.abs(weights) + 1e-300, method="inverted_cdf")
 
 
-def choose_cut(events: Events) -> float:
+def choose_cut(events: ScoredEvents) -> float:
     """The loosest cut that comes within a tenth of the best of a dozen, by a counting figure of merit.
 
     The figure is Punzi's s / (1.5 + σ), where σ allows for simulation noise and a 10% background error.
@@ -74,7 +74,7 @@ def select(sample: Sample, cut: float, settings: SignalFitSettings) -> Sample:
     return sample.where((sample.score >= cut) & (sample.energy >= low) & (sample.energy <= high))
 
 
-def choose_binning(events: Events, cut: float, settings: SignalFitSettings, notes: Notes) -> Binning:
+def choose_binning(events: ScoredEvents, cut: float, settings: SignalFitSettings, notes: Notes) -> Binning:
     """Bin events that have passed the cut, merging any bin that cannot be fitted with a neighbour."""
     samples = signal, background, _ = events.signal.nominal, events.background.nominal, events.data
     if not len(signal.rows) and not len(background.rows):
@@ -194,7 +194,7 @@ def _fault(sums: np.ndarray, is_noisy: bool, settings: SignalFitSettings) -> str
     return None
 
 
-def refuse_unfittable(events: Events, cut: float, settings: SignalFitSettings) -> None:
+def refuse_unfittable(events: ScoredEvents, cut: float, settings: SignalFitSettings) -> None:
     """The faults that no merging can mend, because the selection as a whole has them."""
     s, b, count = (sample.nominal.weight.sum() for sample in (events.signal, events.background, events.data))
     where = f"the bin of scores from {cut:.4g} up" if cut > -np.inf else "the bin of all events"

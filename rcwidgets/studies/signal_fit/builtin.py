@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from rcwidgets.data.dataset import Dataset, describe_frame
 from rcwidgets.data.events import PARAMETERS, YIELDS, reference_score, simulate_events
+from rcwidgets.io.dataset import Dataset, describe_frame
 
 OSCILLATION = (0.006, 0.9)
 """The planted sin²2θ and Δm²."""

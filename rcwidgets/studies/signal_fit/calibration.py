@@ -12,10 +12,10 @@ from rcwidgets.core.monitor import Monitor
 from rcwidgets.core.parallel import seeded_map
 from rcwidgets.stats.chance import Chance
 from rcwidgets.stats.confidence import TIE, Limits, chi2_critical
-from rcwidgets.stats.counting import counted_limits, is_countable
-from rcwidgets.stats.likelihood import Model
-from rcwidgets.stats.significance import Tilts, tail_chance
-from rcwidgets.stats.toys import TOLERANCE, Belt, draw, ratios
+from rcwidgets.stats.likelihood.model import Model
+from rcwidgets.stats.toys.counting import counted_limits, is_countable
+from rcwidgets.stats.toys.experiments import TOLERANCE, Belt, draw, ratios
+from rcwidgets.stats.toys.significance import Tilts, tail_chance
 from rcwidgets.studies.signal_fit.facts import Fit, Toys
 from rcwidgets.studies.signal_fit.fitting import simplified
 from rcwidgets.studies.signal_fit.settings import LEAST_TOYS, SignalFitSettings

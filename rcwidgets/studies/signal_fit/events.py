@@ -8,13 +8,14 @@ import pandas as pd
 from scipy import sparse
 
 from rcwidgets.core.errors import InputError
-from rcwidgets.data.columns import find_column, find_columns
-from rcwidgets.data.dataset import Notes
 from rcwidgets.display.blocks import counted, listed
+from rcwidgets.io.columns import find_column, find_columns
+from rcwidgets.io.dataset import Notes
 from rcwidgets.studies.signal_fit.settings import MOST_BINS, SignalFitSettings
+from rcwidgets.table.encoding import numbers
+from rcwidgets.table.samples import event_weights, run_numbers
 
 _SAMPLES = ("signal", "background", "data")
-_NOMINAL = ("", "nominal", "central", "cv", "none")
 _MOST_CHANGE = 3.0
 """A varied run whose total is this many times the nominal one, or this share of it, is wrongly scaled."""
 
@@ -29,7 +30,7 @@ class Sample:
     energy: np.ndarray
     weight: np.ndarray
     run: np.ndarray
-    """0 in the nominal run, and from 1 in `Events.varied_samples`."""
+    """0 in the nominal run, and from 1 in `ScoredEvents.varied_samples`."""
     has_run: np.ndarray
     """By run: whether this sample has any row in it, before any cut."""
     exact: bool = False
@@ -48,7 +49,7 @@ class Sample:
 
 
 @dataclass(frozen=True)
-class Events:
+class ScoredEvents:
     frame: pd.DataFrame
     signal: Sample
     background: Sample
@@ -90,14 +91,8 @@ def sample_codes(frame: pd.DataFrame, settings: SignalFitSettings) -> np.ndarray
     return np.array([_SAMPLES.index(name) for name in names], int)[codes]
 
 
-def numbers(frame: pd.DataFrame, name: str, setting: str) -> np.ndarray:
-    column = frame[find_column(frame, name, setting)]
-    values = pd.to_numeric(column, errors="coerce")
-    if (text := column[values.isna() & column.notna()]).size:
-        raise InputError(
-            f"Column {name!r} holds {text.iloc[0]!r}. Make it numbers, or list that in `na_values`."
-        )
-    return values.to_numpy(float, na_value=np.nan)
+def named_numbers(frame: pd.DataFrame, name: str, setting: str) -> np.ndarray:
+    return numbers(frame[find_column(frame, name, setting)])
 
 
 def optional_column(frame: pd.DataFrame, settings: SignalFitSettings, setting: str) -> str | None:
@@ -108,11 +103,12 @@ def optional_column(frame: pd.DataFrame, settings: SignalFitSettings, setting: s
     return find_column(frame, name, setting)
 
 
-def read_events(frame: pd.DataFrame, settings: SignalFitSettings, notes: Notes) -> Events:
+def read_events(frame: pd.DataFrame, settings: SignalFitSettings, notes: Notes) -> ScoredEvents:
     find_columns(frame, settings.exclude, "exclude")
     kind = sample_codes(frame, settings)
-    run, names = _runs(frame, settings, kind)
-    score, weight = numbers(frame, settings.score, "score"), _weights(frame, settings, kind, notes)
+    varied = optional_column(frame, settings, "variation")
+    run, names = run_numbers(frame[varied], kind == 2) if varied else (np.zeros(len(frame), int), [])
+    score, weight = named_numbers(frame, settings.score, "score"), _weights(frame, settings, kind, notes)
     energy = _energies(frame, settings)
     known = np.isfinite(score) & (True if energy is None else np.isfinite(energy))
     if not known.all():
@@ -142,7 +138,7 @@ def read_events(frame: pd.DataFrame, settings: SignalFitSettings, notes: Notes) 
             f"No nominal row of column {settings.sample!r} is scored signal. Add simulated signal."
         )
     signal, background = _mark_exact(signal, background, settings, notes)
-    events = Events(
+    events = ScoredEvents(
         frame, signal, background, data, names, _varied_weights(frame, settings), energy is not None
     )
     _check_totals(events)
@@ -152,37 +148,13 @@ def read_events(frame: pd.DataFrame, settings: SignalFitSettings, notes: Notes) 
 def _energies(frame: pd.DataFrame, settings: SignalFitSettings) -> np.ndarray | None:
     needed = settings.signal_model in ("oscillation", "peak") or settings.energy_edges
     if needed or optional_column(frame, settings, "energy"):
-        return numbers(frame, settings.energy, "energy")
+        return named_numbers(frame, settings.energy, "energy")
     return None
 
 
-def _runs(frame: pd.DataFrame, settings: SignalFitSettings, kind: np.ndarray) -> tuple[np.ndarray, list[str]]:
-    column = optional_column(frame, settings, "variation")
-    if column is None:
-        return np.zeros(len(frame), int), []
-    codes, labels = pd.factorize(frame[column])
-    codes[kind == 2] = -1
-    texts = [f"{label:g}" if isinstance(label, float) else str(label).strip() for label in labels]
-    used = [texts[code] for code in np.flatnonzero(np.bincount(codes + 1)[1:])]
-    names = [text for text in dict.fromkeys(used) if text.casefold() not in _NOMINAL]
-    number = {name: place for place, name in enumerate(names, 1)}
-    run = np.array([*(number.get(text, 0) for text in texts), 0])[codes]
-    if names and not (run[kind < 2] == 0).any():
-        raise InputError(
-            f"Column {column!r} has no central run, only {listed(map(repr, names), 3)}. "
-            "Leave it empty, or write nominal, in the central run's rows."
-        )
-    return run, names
-
-
 def _weights(frame: pd.DataFrame, settings: SignalFitSettings, kind: np.ndarray, notes: Notes) -> np.ndarray:
-    name, is_data = settings.weight, kind == 2
-    weight = numbers(frame, name, "weight")
-    weight = np.where(is_data & np.isnan(weight), 1.0, weight)
-    if bad := int((~np.isfinite(weight)).sum()):
-        raise InputError(
-            f"Column {name!r} is empty or infinite in {counted(bad, 'row')}. Give each a weight."
-        )
+    name, is_data = find_column(frame, settings.weight, "weight"), kind == 2
+    weight = event_weights(frame[name], is_data)
     if (weight[is_data] < 0).any():
         raise InputError(
             f"Column {name!r} is negative in some data rows. Data must be counts: weigh each as 1."
@@ -220,12 +192,12 @@ def _mark_exact(
     return marked[0], marked[1]
 
 
-def _check_totals(events: Events) -> None:
+def _check_totals(events: ScoredEvents) -> None:
     """Catch runs that are not scaled to the exposure, and weight columns that hold factors."""
     samples = {"signal": events.signal, "background": events.background}
     totals = {name: np.bincount(s.run, s.weight, len(s.has_run)).tolist() for name, s in samples.items()}
     for column in events.varied_weights:
-        varied = numbers(events.frame, column, "weight_columns")
+        varied = named_numbers(events.frame, column, "weight_columns")
         for name, sample in samples.items():
             chosen = varied[sample.rows]
             totals[name].append(np.where(np.isnan(chosen), sample.weight, chosen) @ (sample.run == 0))

@@ -8,11 +8,11 @@ from scipy.linalg import block_diag
 from scipy.optimize import minimize_scalar
 
 from rcwidgets.core.errors import InputError
-from rcwidgets.stats.likelihood import Model
-from rcwidgets.stats.likelihood_scan import best_fits, discovery_strengths, scan
-from rcwidgets.stats.significance import search_length
+from rcwidgets.stats.likelihood.model import Model
+from rcwidgets.stats.likelihood.scan import best_fits, discovery_strengths, scan
+from rcwidgets.stats.toys.significance import search_length
 from rcwidgets.studies.signal_fit.facts import Best, Fit, Method
-from rcwidgets.studies.signal_fit.prediction import Prediction
+from rcwidgets.studies.signal_fit.prepare import PreparedSignalFit
 
 _FEW_PULLS = 8
 _NEAR = 16.0
@@ -33,8 +33,8 @@ def _signal_events(model: Model, counts: np.ndarray | None) -> float:
     return 10 * np.sqrt(total + 1) + (0 if counts is None else max(counts.sum() - total, 0))
 
 
-def fit_prediction(prediction: Prediction) -> tuple[Fit, Model]:
-    counts = prediction.counts
+def fit_prediction(prediction: PreparedSignalFit) -> tuple[Fit, Model]:
+    counts = prediction.observed
     positions, model = _resolved(prediction)
     model, names = _with_modes(model, prediction)
     quick = simplified(model, counts, 1e-6 if len(positions) == 1 else 0.01)
@@ -71,9 +71,9 @@ def fit_prediction(prediction: Prediction) -> tuple[Fit, Model]:
     return fit, model
 
 
-def _resolved(prediction: Prediction) -> tuple[np.ndarray, Model]:
+def _resolved(prediction: PreparedSignalFit) -> tuple[np.ndarray, Model]:
     """The positions, with enough added near the best fit to draw its region, and the best one itself."""
-    counts, signal = prediction.counts, prediction.signal
+    counts, signal = prediction.observed, prediction.signal
     positions, totals = signal.positions, signal.totals(signal.positions)
     if counts is None or len(positions) == 1:
         return positions, prediction.model(*totals)
@@ -112,13 +112,13 @@ def _resolved(prediction: Prediction) -> tuple[np.ndarray, Model]:
     return positions, prediction.model(*totals)
 
 
-def _with_modes(model: Model, prediction: Prediction) -> tuple[Model, list[str]]:
+def _with_modes(model: Model, prediction: PreparedSignalFit) -> tuple[Model, list[str]]:
     """A multisim's runs are not parameters, so its pulls are the principal modes of their spread."""
     names = prediction.named_pulls()
     if len(names) == model.n_pulls:
         return model, names
     runs = model.rotated(np.eye(model.n_pulls)[:, len(names) :])
-    modes = runs.principal_pulls(_signal_events(model, prediction.counts), 1e-5)
+    modes = runs.principal_pulls(_signal_events(model, prediction.observed), 1e-5)
     modes = modes * np.where(runs.shifts(0, 0.0).sum(axis=0) @ modes < 0, -1, 1)
     labels = [f"multisim mode {number}" for number in range(1, modes.shape[1] + 1)]
     return model.rotated(block_diag(np.eye(len(names)), modes)), names + labels
@@ -144,7 +144,7 @@ def _best(model: Model, counts: np.ndarray, position: int) -> tuple[Best, np.nda
 
 
 def _yields(
-    prediction: Prediction, model: Model, position: int, strength: float, pulls: np.ndarray | None
+    prediction: PreparedSignalFit, model: Model, position: int, strength: float, pulls: np.ndarray | None
 ) -> pd.DataFrame:
     table = prediction.binning.table()
     table.insert(0, "bin", np.arange(1, len(table) + 1))
@@ -159,7 +159,7 @@ def _yields(
     if pulls is None:
         return table
     background, signal = model.yields(position, strength, pulls)
-    return table.assign(data=prediction.counts, fitted_background=background, fitted_signal=signal)
+    return table.assign(data=prediction.observed, fitted_background=background, fitted_signal=signal)
 
 
 def _pulls(
@@ -187,7 +187,7 @@ def _errors(model: Model, position: int, strength: float) -> tuple[float, float,
     return first, second, third
 
 
-def _method(prediction: Prediction, name: str) -> Method:
+def _method(prediction: PreparedSignalFit, name: str) -> Method:
     variations = prediction.variations
     members = variations.unisims.values() if name == "unisim" else variations.multisims.values()
     runs = {run for group in members for run in group} - {0}

@@ -1,21 +1,17 @@
 """The result of a signal fit."""
 
-from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from rcwidgets.display.blocks import Block, Section, Text
 from rcwidgets.studies.common.changes import Outline
 from rcwidgets.studies.common.result import Result
-from rcwidgets.studies.signal_fit import tables, views, wording
+from rcwidgets.studies.signal_fit import tables
 from rcwidgets.studies.signal_fit.answer import Answer
 from rcwidgets.studies.signal_fit.facts import Fit, Toys
 from rcwidgets.studies.signal_fit.settings import SignalFitSettings
-
-_WAITING = "The cut or the binning has changed, and the events have yet to be fitted with it."
 
 
 class SignalFitResult(Result):
@@ -50,17 +46,3 @@ class SignalFitResult(Result):
         if answer.chances:
             figures["significance"] = (answer.excess.sigma, 1)
         return Outline(lists={}, figures=figures)
-
-    def headline(self) -> str:
-        return _WAITING if self.is_provisional() else wording.headline(self.answer)
-
-    def summary(self) -> Iterable[Block]:
-        return self._marked(views.summary)
-
-    def findings(self) -> list[Section]:
-        return [Section(title, partial(self._marked, view)) for title, view in views.SECTIONS.items()]
-
-    def _marked(self, view: Callable[[Answer], Iterable[Block]]) -> Iterator[Block]:
-        if self.is_provisional():
-            yield Text("What follows is the asymptotic fit with the earlier cut and binning.", "warning")
-        yield from view(self.answer)

@@ -1,83 +1,65 @@
-"""Load the events, fit them, and calibrate the fit."""
+"""The stages of the signal fit: fit the binned events, and calibrate that fit with toys."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from typing import NamedTuple
 
-from rcwidgets.core.monitor import Monitor
-from rcwidgets.data.dataset import Data, Dataset, Entry, audit_table, describe_frame
-from rcwidgets.data.reading import read_table
-from rcwidgets.display.blocks import Block, Cards, Text
+from rcwidgets.core.monitor import Monitor, watching
+from rcwidgets.io.dataset import Data, Dataset, audit_table
+from rcwidgets.io.reading import read_table
+from rcwidgets.stats.likelihood import Model
 from rcwidgets.studies.signal_fit.builtin import builtin_events
-from rcwidgets.studies.signal_fit.events import sample_codes
-from rcwidgets.studies.signal_fit.prediction import predict
+from rcwidgets.studies.signal_fit.calibration import calibrate
+from rcwidgets.studies.signal_fit.fitting import fit_prediction
+from rcwidgets.studies.signal_fit.prepare import PreparedSignalFit, blinded, prepare
 from rcwidgets.studies.signal_fit.result import SignalFitResult
 from rcwidgets.studies.signal_fit.settings import SignalFitSettings
+from rcwidgets.table.selection import select_rows
+
+__all__ = ["fit", "judge", "load", "prepare"]
+
+
+class AsymptoticFit(NamedTuple):
+    result: SignalFitResult
+    """By the large-sample distribution of the likelihood ratio."""
+    model: Model
 
 
 def load(data: Data, settings: SignalFitSettings) -> Dataset:
-    return _blinded(
-        builtin_events(settings.signal_model) if data is None else read_table(data, settings), settings
+    """The scored events of a file or a DataFrame; with None, simulated ones. If blind, without the data."""
+    whole = builtin_events(settings.signal_model) if data is None else read_table(data, settings)
+    return select_rows(blinded(whole, settings), settings.where)
+
+
+def fit(prepared: PreparedSignalFit, monitor: Monitor | None = None) -> AsymptoticFit:
+    """Find the best fit, and scan the likelihood ratio around it."""
+    with watching(monitor):
+        found, model = fit_prediction(prepared)
+    settings, audit = prepared.settings.replace(n_toys=0), audit_table(prepared.notes.audit)
+    return AsymptoticFit(
+        SignalFitResult(settings=settings, source=prepared.dataset.source, audit=audit, fit=found), model
     )
 
 
-def _blinded(dataset: Dataset, settings: SignalFitSettings) -> Dataset:
-    """Without its data rows, and described afresh: even the number of rows would give the count away."""
-    if not settings.blind or dataset.extras.get("blind"):
-        return dataset
-    frame = dataset.frame[sample_codes(dataset.frame, settings) < 2].reset_index(drop=True)
-    origin = dataset.source.model_dump(include={"name", "path", "simulated", "warnings"})
-    audit = (Entry("(rows)", "left out", "the data rows, unread, because the analysis is blind"),)
-    return replace(
-        dataset, frame=frame, source=describe_frame(frame, **origin), audit=audit, extras={"blind": True}
-    )
-
-
-def preview(dataset: Dataset, settings: SignalFitSettings) -> Iterator[Block]:
-    prediction = predict(_blinded(dataset, settings).frame, settings)
-    yields, counts = prediction.background_totals[0], prediction.counts
-    yield Cards(
-        [
-            (f"{prediction.kept()[0]:.0%}", "of the signal passes the cut"),
-            (f"{yields[:, 0].sum():,.1f}", "background events expected"),
-            ("–" if counts is None else f"{counts.sum():,.0f}", "events observed"),
-            (f"{len(prediction.binning)}", "bins"),
-            (f"{yields.shape[1] - 1}", "varied runs"),
-        ]
-    )
-    for warning in prediction.notes.warnings:
-        yield Text(warning, "warning")
-
-
-def run(
-    dataset: Dataset, settings: SignalFitSettings, monitor: Monitor, resume: SignalFitResult | None = None
+def judge(
+    prepared: PreparedSignalFit, fitted: AsymptoticFit, monitor: Monitor | None = None
 ) -> SignalFitResult:
-    """Toys belong to one model and one level, so nothing of `resume` is reused."""
-    from rcwidgets.studies.signal_fit.calibration import calibrate
-    from rcwidgets.studies.signal_fit.fitting import fit_prediction
-
-    dataset = _blinded(dataset, settings)
-    prediction = predict(dataset.frame, settings)
-    fit, model = fit_prediction(prediction)
-    audit = audit_table([*dataset.audit, *prediction.notes.audit])
-    asymptotic = SignalFitResult(
-        settings=settings.replace(n_toys=0), source=dataset.source, audit=audit, fit=fit
-    )
-    if not settings.n_toys or not model.signal.any():
-        return asymptotic.updated(settings=settings)
-    so_far = None
+    """Calibrate the region and the significance with toy experiments."""
+    settings, so_far = prepared.settings, None
+    if not settings.n_toys or not fitted.model.signal.any():
+        return fitted.result.updated(settings=settings)
 
     def latest() -> SignalFitResult:
         if so_far is None:
-            return asymptotic
+            return fitted.result
         toys = so_far()
-        return asymptotic.updated(settings=settings.replace(n_toys=toys.n_toys), toys=toys)
+        return fitted.result.updated(settings=settings.replace(n_toys=toys.n_toys), toys=toys)
 
-    monitor.offer(latest)
-    for so_far in calibrate(model, prediction.counts, fit, settings, monitor):  # noqa: B007
+    with watching(monitor) as monitor:
         monitor.offer(latest)
+        for so_far in calibrate(fitted.model, prepared.observed, fitted.result.fit, settings, monitor):  # noqa: B007
+            monitor.offer(latest)
     return latest()
 
 
-def refresh(result: SignalFitResult, dataset: Dataset, monitor: Monitor) -> SignalFitResult:
-    """The asymptotic fit at the result's new cut and binning. The toys of the old ones are dropped."""
-    return run(dataset, result.settings.replace(n_toys=0), monitor)
+def refresh(prepared: PreparedSignalFit, _: SignalFitResult, monitor: Monitor) -> SignalFitResult:
+    """The asymptotic fit at a new cut and binning. The toys of the old ones are dropped."""
+    return fit(prepared, monitor).result

@@ -9,7 +9,7 @@ from scipy.special import ndtr
 
 from rcwidgets.core.errors import InputError
 from rcwidgets.studies.signal_fit.binning import Binning, energy_range, quantiles
-from rcwidgets.studies.signal_fit.events import Events, Sample, numbers
+from rcwidgets.studies.signal_fit.events import Sample, ScoredEvents, named_numbers
 from rcwidgets.studies.signal_fit.settings import FUNCTIONS, SignalFitSettings
 
 _MOST_FACTORS = 10_000_000  # held in memory at once
@@ -18,7 +18,7 @@ _MOST_FACTORS = 10_000_000  # held in memory at once
 class Binned:
     """A simulated sample's weights in every run, sorted into bins."""
 
-    def __init__(self, events: Events, sample: Sample, binning: Binning) -> None:
+    def __init__(self, events: ScoredEvents, sample: Sample, binning: Binning) -> None:
         self.sample, self.bins, self.weights = sample, binning.locate(sample), events.weights(sample)
         self._members = [np.flatnonzero(self.bins == number) for number in range(len(binning))]
         self._blocks = [sparse.csc_array(self.weights[members].T) for members in self._members]
@@ -44,7 +44,9 @@ class Signal:
     ceiling: float = np.inf
 
 
-def choose_signal(whole: Events, events: Events, binning: Binning, settings: SignalFitSettings) -> Signal:
+def choose_signal(
+    whole: ScoredEvents, events: ScoredEvents, binning: Binning, settings: SignalFitSettings
+) -> Signal:
     """Default ranges come from `whole`, the events before the cut, so that moving the cut keeps them."""
     binned = Binned(events, events.signal, binning)
     match settings.signal_model:
@@ -78,10 +80,10 @@ def _reweighted(binned: Binned, factors: Callable[[np.ndarray], np.ndarray]) -> 
     return totals
 
 
-def _oscillation(whole: Events, binned: Binned, settings: SignalFitSettings) -> Signal:
+def _oscillation(whole: ScoredEvents, binned: Binned, settings: SignalFitSettings) -> Signal:
     """The signal sample is weighted for full oscillation, and sin²2θ sin²(1.27 Δm² L/E) of it is seen."""
     distance, energy = (
-        numbers(whole.frame, getattr(settings, name), name) for name in ("distance", "true_energy")
+        named_numbers(whole.frame, getattr(settings, name), name) for name in ("distance", "true_energy")
     )
     for name, values in ((settings.distance, distance), (settings.true_energy, energy)):
         if not (np.isfinite(values) & (values > 0))[whole.signal.rows].all():
@@ -98,7 +100,7 @@ def _oscillation(whole: Events, binned: Binned, settings: SignalFitSettings) -> 
     return Signal(np.geomspace(low, high, settings.n_positions), totals, ceiling=1.0)
 
 
-def _function(whole: Events, binned: Binned, settings: SignalFitSettings) -> Signal:
+def _function(whole: ScoredEvents, binned: Binned, settings: SignalFitSettings) -> Signal:
     function = FUNCTIONS.get(settings.signal_function or "")
     if function is None:
         raise InputError(
@@ -120,7 +122,7 @@ def _function(whole: Events, binned: Binned, settings: SignalFitSettings) -> Sig
     return Signal(np.linspace(*_range(settings, 0, 1), settings.n_positions), totals)
 
 
-def _peak(whole: Events, binned: Binned, binning: Binning, settings: SignalFitSettings) -> Signal:
+def _peak(whole: ScoredEvents, binned: Binned, binning: Binning, settings: SignalFitSettings) -> Signal:
     """A Gaussian in energy. Each slice of the score gets as many events as the signal sample has there."""
     if not len(whole.signal.rows) and not len(whole.background.nominal.rows):
         raise InputError(f"No row of column {settings.sample!r} is simulated. Add the background.")

@@ -9,8 +9,8 @@ import pandas as pd
 from scipy import sparse
 
 from rcwidgets.core.errors import InputError
-from rcwidgets.data.dataset import Notes
 from rcwidgets.display.blocks import counted, listed
+from rcwidgets.io.dataset import Notes
 from rcwidgets.stats.systematics import multisim_shifts, unisim_shifts
 from rcwidgets.studies.signal_fit.settings import SignalFitSettings
 
@@ -21,7 +21,7 @@ _MANY_NUMBERED = 10
 
 @dataclass(frozen=True)
 class Variations:
-    """Runs by their number in `Events.runs`, where 0 is the nominal run."""
+    """Runs by their number in `ScoredEvents.runs`, where 0 is the nominal run."""
 
     unisims: dict[str, tuple[int, int]]
     """The raised and the lowered run of each parameter. One of them may be the nominal run."""

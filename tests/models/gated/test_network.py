@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from rcwidgets.core.errors import Stopped
 from rcwidgets.models.gated.descent import Descent
-from rcwidgets.models.gated.network import Network
-from rcwidgets.models.gated.problem import Problem
+from rcwidgets.models.gated.network import GatedNetwork
 from rcwidgets.models.gated.scaling import InputScale
+from rcwidgets.models.gated.training_set import TrainingSet
 
 OWNER = np.array([0, 1, 1, 1, 2, 3])
 BINARY = np.array([False, True, True])
@@ -20,14 +20,14 @@ def mixed_problem(rng, n=40, scale=1.0):
     x = rng.normal(size=(n, 6)).astype(np.float32)
     y = np.column_stack([scale * (x[:, 0] + 0.3 * rng.normal(size=n)), x[:, 4] > 0, np.arange(n) % 20 == 0])
     y[1::3, 1] = np.nan
-    return Problem.of(x, OWNER, y, BINARY, np.zeros(4, bool))
+    return TrainingSet.of(x, OWNER, y, BINARY, np.zeros(4, bool))
 
 
 @pytest.mark.parametrize("hidden", [(5,), (5, 4)])
 def test_gradients_match_central_differences(hidden):
     rng = np.random.default_rng(0)
     problem = mixed_problem(rng)
-    network = Network(OWNER, 4, [*hidden, 3], np.float64)
+    network = GatedNetwork(OWNER, 4, [*hidden, 3], np.float64)
     network.vector[:] = rng.normal(0, 0.6, len(network.vector))
     gradient = network.blank()
     network.gradient(problem, gradient)
@@ -52,7 +52,7 @@ def test_every_response_counts_equally_whatever_its_scale_rarity_or_gaps(exponen
 def test_useless_gates_reach_zero_and_leave_the_computation():
     rng = np.random.default_rng(1)
     problem = mixed_problem(rng, n=600)
-    descent = Descent(problem, Network.random(problem, (16,), rng), rng)
+    descent = Descent(problem, GatedNetwork.random(problem, (16,), rng), rng)
     descent.settle(0.02, 0.001, 500, 0.01)
     assert (descent.gates() != 0).tolist() == [True, False, True, False]
     assert descent.problem.x.shape[1] == len(descent.network.weights[0]) == 2
@@ -64,7 +64,7 @@ def test_training_obeys_a_stop():
     problem = mixed_problem(rng)
     stop.set()
     with pytest.raises(Stopped):
-        Descent(problem, Network.random(problem, (4,), rng), rng, stop).settle(0.1, 0.1, 10, 0.01)
+        Descent(problem, GatedNetwork.random(problem, (4,), rng), rng, stop).settle(0.1, 0.1, 10, 0.01)
 
 
 @given(st.floats(-30, 30), st.floats(-1e3, 1e3))

@@ -118,11 +118,11 @@ def test_nothing_is_dropped_when_nothing_can_be_predicted(frame):
 
 
 def test_the_held_out_rows_do_not_reach_the_ranking(frame):
-    from rcwidgets.studies.pruning.prepare import prepare, split
+    from rcwidgets.studies.pruning.prepare import prepare
 
     table = frame.assign(y_row=np.arange(1200.0))
     settings = TEMPLATE.settings.parse(QUICK)
-    train, test = split(prepare(TEMPLATE.load(table, settings), settings), settings)
+    train, test = prepare(TEMPLATE.load(table, settings), settings).split()
     assert (len(train.x), len(test.x)) == (840, 360)
     assert not set(train.y[:, -1]) & set(test.y[:, -1])
 
@@ -135,10 +135,10 @@ def test_one_input_and_one_response(frame):
     ("changes", "message"),
     [
         ({"targets": []}, "Set `targets`"),
-        ({"targets": "z*"}, "matches no column"),
+        ({"targets": "z*"}, "not a column"),
         ({"targets": "*"}, "not numbers"),
         ({"targets": "y_rare"}, "rarer class"),
-        ({"keep": "x99"}, "`keep` has 'x99'"),
+        ({"keep": "x99"}, "`keep` names 'x99'"),
         ({"tolerance": 1}, "`tolerance` cannot be 1"),
         ({"penalties": [0]}, "`penalties` cannot be 0"),
     ],

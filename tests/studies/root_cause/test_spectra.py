@@ -5,8 +5,8 @@ from scipy import stats
 
 import rcwidgets as rc
 from rcwidgets.data.plasma import PLANTED, simulate_etch
-from rcwidgets.data.spectra import trace_moments
 from rcwidgets.display.html import section_html
+from rcwidgets.table.spectra import trace_moments
 
 
 def test_moments_match_scipy_and_skip_gaps():

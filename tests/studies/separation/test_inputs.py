@@ -24,7 +24,7 @@ def test_weights_identifiers_and_copies_of_the_label_stay_out(study, events):
     result = study(table, target="label", weight="w")
     assert inputs(result) == set(INPUTS) == {one.name for one in result.model.inputs}
     assert {"EventId", "truth", "w", "label"} <= set(result.tables["scores"])
-    assert "gives the label away" in result._repr_html_()
+    assert "run and truth give label away" in str(result)
     assert "truth" in inputs(study(table, target="label", weight="w", keep=["truth", "w"]))
     assert "w" not in inputs(study(table, target="label", weight="w", keep=["w"]))
 
@@ -101,7 +101,7 @@ def test_copies_of_an_event_cannot_flatter_a_model(study, by_id):
 
 
 def test_a_users_score_column_is_kept_under_another_name(study, events):
-    scores = study(events.assign(score=events["radius"]), exclude=["score"]).tables["scores"]
+    scores = study(events.assign(score=events["radius"]), carry=["score"]).tables["scores"]
     assert scores["score_original"].equals(events["radius"].rename("score_original"))
     assert scores["score"].between(0, 1).all()
 
@@ -111,7 +111,7 @@ def test_a_users_score_column_is_kept_under_another_name(study, events):
     [
         (lambda e: e.drop(columns="sample"), {}, "Set `target`"),
         (lambda e: e, {"weight": "wieght"}, "Did you mean 'weight'"),
-        (lambda e: e.assign(weight=e["weight"].mask(e.index == 3)), {}, "empty, infinite or text for 1"),
+        (lambda e: e.assign(weight=e["weight"].mask(e.index == 3)), {}, "empty or infinite in 1 row"),
         (lambda e: e.assign(weight=-e["weight"]), {}, "no total weight above zero"),
         (lambda e: e[395:], {}, "signal events of positive weight"),
         (lambda e: e, {"models": ["cascade_by_background"]}, "background_type"),

@@ -151,7 +151,7 @@ def test_a_stopped_run_keeps_the_finished_models(events):
     template = find_template("separation")
     settings = template.settings.parse({"n_trees": 10, "scans": ["beta"], "n_jobs": 1})
     dataset, monitor = template.load(events, settings), Impatient()
-    assert "signal events" in blocks_html(template.preview(dataset, settings))
+    assert "signal events" in blocks_html(template.stages.prepare(dataset, settings).blocks())
     result = template.run(dataset, settings, monitor)
     assert (result.settings.models, result.settings.scans) == (("adaboost",), ())
     assert "not finished" in result._repr_html_()

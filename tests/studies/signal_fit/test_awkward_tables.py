@@ -126,7 +126,7 @@ def test_a_missing_background_shows_as_a_poor_fit(histogram):
         (lambda t: t.replace({"sample": {"data": "observed"}}), {}, "'observed'"),
         (lambda t: t[t["sample"] != "signal"], {}, "Add simulated signal"),
         (lambda t: t.assign(weight=t["weight"].mask(t.index == 0)), {}, "empty or infinite in 1 row"),
-        (lambda t: t.assign(score="high"), {}, "Make it numbers"),
+        (lambda t: t.assign(score="high"), {}, "should hold numbers"),
         (lambda t: t.assign(variation="shifted"), {}, "no central run"),
         (
             lambda t: t.assign(weight=t["weight"].mask(t["sample"] == "background", -1)),

@@ -114,7 +114,7 @@ def test_a_blind_result_is_the_same_whatever_the_data(events):
 
 def test_the_preview_counts_the_events(dataset, result):
     assert f"<b>{result.tables['yields']['data'].sum():.0f}</b>events observed" in blocks_html(
-        TEMPLATE.preview(dataset, result.settings)
+        TEMPLATE.stages.prepare(dataset, result.settings).blocks()
     )
 
 

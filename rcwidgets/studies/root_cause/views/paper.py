@@ -2,18 +2,16 @@
 
 from collections.abc import Iterator, Mapping
 from functools import partial
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from rcwidgets.display.blocks import Block, Bullets, Heading, Plot, Table, Text, listed, strong
 from rcwidgets.stats.metrics import auc
+from rcwidgets.studies.root_cause.result import RootCauseResult
+from rcwidgets.studies.root_cause.settings import MODELS
 from rcwidgets.studies.root_cause.tables import SUPPORTED
 from rcwidgets.studies.root_cause.views import plots
-from rcwidgets.studies.root_cause.views.words import MODELS, TONES
-
-if TYPE_CHECKING:
-    from rcwidgets.studies.root_cause.result import RootCauseResult
+from rcwidgets.studies.root_cause.views.words import TONES
 
 # As published: the mean and SD of the MCE (Table 2), then of the AUC (Table 3).
 ABALONE_SCORES = {
@@ -43,7 +41,7 @@ _SEMICONDUCTOR_GROUPS = {  # Table 5, by rank
 }
 
 
-def abalone_blocks(result: "RootCauseResult") -> Iterator[Block]:
+def abalone_blocks(result: RootCauseResult) -> Iterator[Block]:
     yield from _data_and_scores(result, (4174, 8, 32), ABALONE_SCORES)
     ours = result.tables["ranking"].set_index("variable")
     columns: dict[str, pd.Series] = {}
@@ -74,7 +72,7 @@ def abalone_blocks(result: "RootCauseResult") -> Iterator[Block]:
     )
 
 
-def semiconductor_blocks(result: "RootCauseResult") -> Iterator[Block]:
+def semiconductor_blocks(result: RootCauseResult) -> Iterator[Block]:
     yield Text(
         "The paper's spectra are private, so its tables can be matched in form only: the two sets of figures "
         "come from different data."
@@ -99,7 +97,7 @@ def semiconductor_blocks(result: "RootCauseResult") -> Iterator[Block]:
 
 
 def _data_and_scores(
-    result: "RootCauseResult", size: tuple[int, int, int], published: Mapping[str, tuple[float, ...]]
+    result: RootCauseResult, size: tuple[int, int, int], published: Mapping[str, tuple[float, ...]]
 ) -> Iterator[Block]:
     setup = result.setup
     n_variables = min(len(setup.variables), result.settings.screen_top or len(setup.variables))
@@ -122,7 +120,7 @@ def _data_and_scores(
     )
 
 
-def spectrum_blocks(result: "RootCauseResult") -> Iterator[Block]:
+def spectrum_blocks(result: RootCauseResult) -> Iterator[Block]:
     spectrum, truth = result.context["spectrum"], result.context.get("truth")
     origin = result.context["variables"].merge(spectrum, on="wavelength")
     selected = result.tables["ranking"].merge(origin, on="variable")

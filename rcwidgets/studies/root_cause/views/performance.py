@@ -2,19 +2,18 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from rcwidgets.display.blocks import Block, Heading, Plot, Table, Text, counted
+from rcwidgets.display.numbers import percent
+from rcwidgets.studies.root_cause.result import RootCauseResult
+from rcwidgets.studies.root_cause.settings import MODELS
 from rcwidgets.studies.root_cause.views import plots
-from rcwidgets.studies.root_cause.views.words import MODELS, of_shown_models, percent
-
-if TYPE_CHECKING:
-    from rcwidgets.studies.root_cause.result import RootCauseResult
+from rcwidgets.studies.root_cause.views.words import of_shown_models
 
 
-def blocks(result: "RootCauseResult") -> Iterator[Block]:
+def performance_blocks(result: RootCauseResult) -> Iterator[Block]:
     splits, setup = result.splits, result.setup
     lots = f" The {setup.n_lots:,} lots of {setup.lot} were kept whole." if setup.lot else ""
     yield Text(
@@ -67,7 +66,7 @@ def _with_interval(pairs: pd.DataFrame, score: str) -> list[str]:
     return [f"{mean:+.3f} ({low:+.3f} to {high:+.3f})" for mean, low, high in rows]
 
 
-def decision_blocks(result: "RootCauseResult") -> Iterator[Block]:
+def decision_blocks(result: RootCauseResult) -> Iterator[Block]:
     decisions, threshold = of_shown_models(result, "decision"), result.settings.decision_threshold
     yield Text(
         f"The models learn from equal numbers of failed and good rows. At the real failure rate of "
@@ -86,8 +85,8 @@ def decision_blocks(result: "RootCauseResult") -> Iterator[Block]:
     }
     yield Table(
         decisions[list(headers)],
-        f"The confusion matrix to expect in {result.setup.n_rows:,} new rows, and the precision at the real "
-        "rate.",
+        f"The confusion matrix to expect in {result.setup.n_rows:,} new {result.setup.unit}s, and the "
+        "precision at the real rate.",
         headers=headers,
         formats=dict.fromkeys(list(headers)[1:5], ",.0f") | {"recall": ".0%", "precision": ".1%"},
     )

@@ -10,7 +10,8 @@ from matplotlib.ticker import PercentFormatter
 from rcwidgets.display.figures import BLUE, GREY, INK, ORANGE, legend, new_figure, shortened
 from rcwidgets.stats.metrics import roc_curve
 from rcwidgets.studies.root_cause.facts import Profile, Splits
-from rcwidgets.studies.root_cause.views.words import MODELS, colour
+from rcwidgets.studies.root_cause.settings import MODELS
+from rcwidgets.studies.root_cause.views.words import colour
 
 
 def profile_figure(profile: Profile, order: str) -> Figure:
@@ -66,15 +67,18 @@ def _time_axis(axes: Axes, position: pd.Series, name: str) -> None:
 
 
 def distribution_figure(splits: Splits, models: list[str]) -> Figure:
-    import seaborn  # slow to import, and needed only here
-
     figure, panels = new_figure(1, 2, height=0.8 + 0.5 * len(models), sharey=True)
-    palette = [colour(model) for model in models]
     for axes, score in zip(panels, ("mce", "auc"), strict=True):
-        scores = pd.DataFrame({MODELS[model]: getattr(splits.fits[model], score) for model in models})
-        seaborn.violinplot(
-            scores, orient="h", cut=0, inner="quart", palette=palette, alpha=0.55, linewidth=0.8, ax=axes
-        )
+        for place, model in enumerate(models):
+            values = pd.Series(getattr(splits.fits[model], score)).dropna()
+            if values.nunique() > 1:
+                violin = axes.violinplot(
+                    values, [place], orientation="horizontal", widths=0.8, showextrema=False
+                )
+                violin["bodies"][0].set(facecolor=colour(model), alpha=0.55)
+            axes.vlines(values.quantile([0.25, 0.5, 0.75]), place - 0.2, place + 0.2, INK, lw=[0.7, 1.5, 0.7])
+        axes.set_yticks(range(len(models)), [MODELS[model] for model in models])
+        axes.set_ylim(len(models) - 0.5, -0.5)
         axes.set_xlabel(f"{score.upper()} ({'lower' if score == 'mce' else 'higher'} is better)")
         axes.locator_params(axis="x", nbins=6)
     return figure

@@ -1,20 +1,17 @@
 """How often each model selected each variable and each group."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from rcwidgets.display.blocks import Block, Heading, Table, Text, counted
-from rcwidgets.studies.root_cause.views.words import MODELS
-
-if TYPE_CHECKING:
-    from rcwidgets.studies.root_cause.result import RootCauseResult
+from rcwidgets.studies.root_cause.result import RootCauseResult
+from rcwidgets.studies.root_cause.settings import MODELS
 
 _HEADERS = {"variable": "Variable", "group": "Group", "lead": "Most selected member", "size": "Size"}
 
 
-def blocks(result: "RootCauseResult") -> Iterator[Block]:
+def ranking_blocks(result: RootCauseResult) -> Iterator[Block]:
     yield Text(
         f"The percentage of {counted(len(result.splits), 'split')} in which a model selected each variable. "
         "It shows what the models lean on. It is not evidence: the splits reuse the same failures, so a "
@@ -35,7 +32,7 @@ def blocks(result: "RootCauseResult") -> Iterator[Block]:
     )
 
 
-def frequency_table(result: "RootCauseResult", table: pd.DataFrame, caption: str) -> Table:
+def frequency_table(result: RootCauseResult, table: pd.DataFrame, caption: str) -> Table:
     """The rows and models on show, ordered by those models."""
     models = result.shown_models
     table = table.drop(columns=[model for model in result.splits.fits if model not in models])

@@ -1,49 +1,87 @@
 """The answer in plain sentences, and the table of suspects."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sized
 
+import numpy as np
 import pandas as pd
 
 from rcwidgets.display.blocks import Block, Bullets, Cards, Table, Text, counted, listed, strong
-from rcwidgets.studies.root_cause.tables import FOLLOWS_TIME, SUPPORTED
+from rcwidgets.display.numbers import p_value_text, percent
+from rcwidgets.studies.common.views import leak_sentence
+from rcwidgets.studies.root_cause.result import RootCauseResult
+from rcwidgets.studies.root_cause.settings import MODELS
+from rcwidgets.studies.root_cause.tables import CAUSE_OR_LEAK, FOLLOWS_TIME, SUPPORTED
 from rcwidgets.studies.root_cause.views.words import (
-    MODELS,
     TONES,
     of_shown_models,
-    p_text,
-    percent,
     rates_text,
 )
 
-if TYPE_CHECKING:
-    from rcwidgets.studies.root_cause.result import RootCauseResult
 
-
-def headline(result: "RootCauseResult") -> str:
+def headline(result: RootCauseResult) -> str:
     failures = f"the {counted(result.setup.n_failures, 'failure')}"
     if result.verdicts is None:
         leads = listed(map(strong, result.tables["ranking"]["variable"].head(3)))
         return f"After {counted(len(result.splits), 'split')}, the models most often select {leads}."
-    if supported := result.with_verdict(SUPPORTED):
-        return (
-            f"The data support {counted(len(supported), 'suspect')} for {failures}: "
-            f"{listed(_with_twins(result, name) for name in supported)}."
+    supported, separating = result.with_verdict(SUPPORTED), result.verdicts.separating
+    names = listed(_with_twins(result, name) for name in supported)
+    support = f"the data support {counted(len(supported), 'suspect')} for {failures}: {names}."
+    if aside := result.set_aside:
+        rest = support if supported else f"no other suspect is supported for {failures}."
+        text = f"{leak_sentence(aside)} Without {_them(aside)}, {rest}"
+    elif supported:
+        text = support[0].upper() + support[1:]
+    else:
+        text = f"Nothing is supported: no variable is tied to {failures} more closely than chance allows."
+    if supported and separating:
+        text += f" {_separating_words(result, separating)}"
+    if not supported and result.setup.lot and not result.settings.lot:
+        text += f" They do cluster by {strong(result.setup.lot)}, which was taken as the lot."
+    return text + _other_reading(result, supported)
+
+
+def _them(items: Sized) -> str:
+    return "it" if len(items) == 1 else "them"
+
+
+def _separating_words(result: RootCauseResult, names: list[str]) -> str:
+    verb = "separates" if len(names) == 1 else "each separate"
+    text = f"{listed(map(strong, names))} {verb} failures from good rows, which a cause or a leak would do."
+    if result.second_look is not None:
+        others = listed(map(strong, result.with_verdict(SUPPORTED, "second_look_suspects")))
+        text += (
+            f" Without {_them(names)}, the best AUC is {result.tables['second_look']['auc_mean'].max():.2f} "
+            f"and the data support {others or 'no other suspect'}."
         )
-    return f"Nothing is supported: no variable is tied to {failures} more closely than chance allows."
+    return text
 
 
-def _with_twins(result: "RootCauseResult", name: str) -> str:
+def _other_reading(result: RootCauseResult, supported: list[str]) -> str:
+    """Where the rows may be in time order or just sorted, and that changes the answer."""
+    if result.verdicts is None or (tests := result.verdicts.other_order) is None:
+        return ""
+    numbers = tests["variable"][tests["log_p"] <= np.log(result.settings.alpha)]
+    if set(result.groups[numbers]) == {
+        result.groups[result.setup.variables.index(name)] for name in supported
+    }:
+        return ""
+    names = listed((strong(result.setup.variables[number]) for number in numbers), most=4) or "nothing"
+    readings = ["runs that follow each other in time", "sorted by the outcome"]
+    ours, other = readings if result.setup.is_in_time_order else readings[::-1]
+    return f" That takes the rows as {ours}. If they are {other}, the data support {names}."
+
+
+def _with_twins(result: RootCauseResult, name: str) -> str:
     twins = [twin for twin in result.members(name)["variable"] if twin != name]
     return f"{strong(name)} (or {' or '.join(twins)})" if 0 < len(twins) < 3 else strong(name)
 
 
-def blocks(result: "RootCauseResult") -> Iterator[Block]:
+def summary_blocks(result: RootCauseResult) -> Iterator[Block]:
     setup, scores = result.setup, of_shown_models(result, "performance").dropna(subset="auc_mean")
     cards = [
         (
             f"{setup.n_failures:,} of {setup.n_rows:,}",
-            f"rows fail ({percent(setup.failure_rate)}): {setup.rule}",
+            f"{setup.unit}s fail ({percent(setup.failure_rate)}): {setup.rule}",
         ),
         (f"{len(setup.variables):,}", f"variables, in {counted(int(result.groups.max()) + 1, 'group')}"),
     ]
@@ -65,7 +103,7 @@ def blocks(result: "RootCauseResult") -> Iterator[Block]:
     )
 
 
-def _warnings(result: "RootCauseResult") -> Iterator[str]:
+def _warnings(result: RootCauseResult) -> Iterator[str]:
     yield from result.setup.warnings
     if result.verdicts is not None and not result.verdicts_are_current:
         yield (
@@ -76,25 +114,21 @@ def _warnings(result: "RootCauseResult") -> Iterator[str]:
         if fits.errors:
             share = f"{len(fits.errors):,} of {len(result.splits):,}"
             yield f"{share} {MODELS[model]} fits failed and are left out. {fits.errors[0]}"
-    if result.verdicts is not None and (names := result.verdicts.separating):
-        one = len(names) == 1
-        text = (
-            f"{listed(map(strong, names))} {'separates' if one else 'each separate'} failures from good rows "
-            "perfectly. That is either the cause or a leak: something recorded after the outcome."
-        )
-        if "second_look" in result.tables:
-            others = result.with_verdict(SUPPORTED, "second_look_suspects")
-            text += (
-                f" Without {'it' if one else 'them'}, the best AUC is "
-                f"{result.tables['second_look']['auc_mean'].max():.2f} and the data support "
-                f"{listed(map(strong, others)) or 'no other suspect'}."
-            )
-        yield text
+    if result.verdicts is not None and result.verdicts.separating and not result.with_verdict(SUPPORTED):
+        yield _separating_words(result, result.verdicts.separating)
 
 
-def _findings(result: "RootCauseResult") -> Iterator[str]:
+def _findings(result: RootCauseResult) -> Iterator[str]:
     assert result.verdicts is not None
     supported = result.with_verdict(SUPPORTED)
+    for leak in result.set_aside[:5]:
+        words = rates_text(leak) if leak.where else "it is the target in other units"
+        yield f"{strong(leak.variable)}: {words}."
+    if result.set_aside:
+        yield (
+            "A leak is recorded after the outcome, as a bin code is. If a column was known before, it may be "
+            "the cause: name it in the setting keep. If it is a leak, name it in exclude."
+        )
     for name in supported[:5]:
         size = len(result.members(name))
         company = f" It leads a group of {size:,} near copies." if size > 3 else ""
@@ -110,8 +144,8 @@ def _findings(result: "RootCauseResult") -> Iterator[str]:
     if not supported:
         yield (
             f"This much data would have shown, four times in five, a variable whose mean differs between "
-            f"failed and good rows by {result.verdicts.detectable_shift:.2g} standard deviations. A weaker "
-            "cause, or one that was not measured, is still possible."
+            f"failed and good {result.setup.unit}s by {result.verdicts.detectable_shift:.2g} standard "
+            "deviations. A weaker cause, or one that was not measured, is still possible."
         )
     if followers := result.with_verdict(FOLLOWS_TIME):
         yield (
@@ -127,7 +161,7 @@ def _findings(result: "RootCauseResult") -> Iterator[str]:
         )
 
 
-def _model_remarks(result: "RootCauseResult", scores: pd.DataFrame) -> Iterator[str]:
+def _model_remarks(result: RootCauseResult, scores: pd.DataFrame) -> Iterator[str]:
     if len(scores) and not (scores["auc_low"] > 0.5).any():
         yield "No model predicts single failures clearly better than a guess."
     rivals = result.tables["comparison"]
@@ -149,14 +183,17 @@ def _model_remarks(result: "RootCauseResult", scores: pd.DataFrame) -> Iterator[
         )
 
 
-def _suspects(result: "RootCauseResult") -> Table:
+def _suspects(result: RootCauseResult) -> Table:
     table = result.tables["suspects"]
-    rows = table[(table["verdict"] == SUPPORTED) | (table["selected"] >= result.settings.min_frequency)]
+    rows = table[
+        table["verdict"].isin([SUPPORTED, CAUSE_OR_LEAK])
+        | (table["selected"] >= result.settings.min_frequency)
+    ]
     shown = pd.DataFrame(
         {
             "Suspect": rows["variable"],
             "Verdict": rows["verdict"],
-            "p": rows["p_value"].map(p_text),
+            "p": rows["p_value"].map(p_value_text),
             "Group size": rows["size"],
             "Selected, %": rows["selected"],
             "Failures concentrate": rows["where"],

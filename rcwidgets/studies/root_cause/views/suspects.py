@@ -2,19 +2,17 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from rcwidgets.display.blocks import Block, Heading, Plot, Table, Text, counted, listed, strong
+from rcwidgets.display.numbers import p_value_text, percent
 from rcwidgets.studies.root_cause.facts import Profile
+from rcwidgets.studies.root_cause.result import RootCauseResult
 from rcwidgets.studies.root_cause.tables import FOLLOWS_TIME, SUPPORTED
 from rcwidgets.studies.root_cause.views import plots
 from rcwidgets.studies.root_cause.views.ranking import frequency_table
-from rcwidgets.studies.root_cause.views.words import p_text, percent, rates_text
-
-if TYPE_CHECKING:
-    from rcwidgets.studies.root_cause.result import RootCauseResult
+from rcwidgets.studies.root_cause.views.words import rates_text
 
 _DIRECTIONS = {
     "high": "High values go with failure",
@@ -27,7 +25,7 @@ _DIRECTIONS = {
 }
 
 
-def blocks(result: "RootCauseResult") -> Iterator[Block]:
+def suspect_blocks(result: RootCauseResult) -> Iterator[Block]:
     if result.verdicts is None:
         yield Text("The verdicts are not ready.")
         return
@@ -52,18 +50,18 @@ def blocks(result: "RootCauseResult") -> Iterator[Block]:
         yield _pairs(pairs)
 
 
-def detail_blocks(result: "RootCauseResult", name: str, profile: Profile | None) -> Iterator[Block]:
+def detail_blocks(result: RootCauseResult, name: str, profile: Profile | None) -> Iterator[Block]:
     yield from _about(result, name, profile)
     members = result.members(name).drop(columns="group")
     yield frequency_table(result, members, f"Its group: {counted(len(members), 'variable')}.")
 
 
-def _about(result: "RootCauseResult", name: str, profile: Profile | None) -> Iterator[Block]:
+def _about(result: RootCauseResult, name: str, profile: Profile | None) -> Iterator[Block]:
     if (table := result.tables.get("suspects")) is not None:
         for row in table[table["variable"].isin(result.members(name)["variable"])].head(1).itertuples():
             whose = "Verdict" if row.variable == name else f"Verdict of its group, led by {row.variable}"
             note = f" Note: {row.note}." if row.note else ""
-            p = p_text(row.p_value)
+            p = p_value_text(row.p_value)
             yield Text(f"{whose}: {strong(row.verdict)} (p {p if '<' in p else '= ' + p}).{note}")
     if profile is None:
         yield Text(

@@ -2,17 +2,15 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING
 
 from rcwidgets.display.blocks import Block, Heading, Plot, Table, Text, strong
+from rcwidgets.display.numbers import percent
+from rcwidgets.studies.root_cause.result import RootCauseResult
 from rcwidgets.studies.root_cause.views import plots
-from rcwidgets.studies.root_cause.views.words import of_shown_models, percent
-
-if TYPE_CHECKING:
-    from rcwidgets.studies.root_cause.result import RootCauseResult
+from rcwidgets.studies.root_cause.views.words import of_shown_models
 
 
-def blocks(result: "RootCauseResult") -> Iterator[Block]:
+def time_blocks(result: RootCauseResult) -> Iterator[Block]:
     if result.verdicts is None:
         yield Text("The checks over time are not ready.")
         return
@@ -20,8 +18,9 @@ def blocks(result: "RootCauseResult") -> Iterator[Block]:
     rates = drift["failures"] / drift["rows"]
     yield Text(
         f"In the order of {strong(result.setup.time)}, the failure rate ranges from {percent(rates.min())} "
-        f"to {percent(rates.max())} over {len(drift)} periods of about {drift['rows'].mean():,.0f} rows. "
-        "When it drifts, everything else that drifts looks guilty, and the verdicts allow for that."
+        f"to {percent(rates.max())} over {len(drift)} periods of about {drift['rows'].mean():,.0f} "
+        f"{result.setup.unit}s. When it drifts, everything else that drifts looks guilty, and the "
+        "verdicts allow for that."
     )
     yield Plot(
         partial(plots.drift_figure, drift, str(result.setup.time)),

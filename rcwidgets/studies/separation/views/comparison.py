@@ -2,18 +2,15 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from rcwidgets.display.blocks import Block, Heading, Plot, Table, Text
+from rcwidgets.display.numbers import percent_with_error
 from rcwidgets.studies.separation.measures import EFFICIENCIES, Measure
+from rcwidgets.studies.separation.result import SeparationResult
 from rcwidgets.studies.separation.settings import MODELS, SCANS, in_words
 from rcwidgets.studies.separation.views import figures
-from rcwidgets.studies.separation.views.summary import percent
-
-if TYPE_CHECKING:
-    from rcwidgets.studies.separation.result import SeparationResult
 
 
 def kept_table(measures: dict[str, Measure], heading: str, caption: str) -> Table:
@@ -21,7 +18,10 @@ def kept_table(measures: dict[str, Measure], heading: str, caption: str) -> Tabl
         (
             label,
             one.auc,
-            *(percent(*pair).replace(" ", "\u202f") for pair in zip(one.kept, one.kept_error, strict=True)),
+            *(
+                percent_with_error(*pair).replace(" ", "\u202f")
+                for pair in zip(one.kept, one.kept_error, strict=True)
+            ),
         )
         for label, one in measures.items()
     ]
@@ -31,7 +31,7 @@ def kept_table(measures: dict[str, Measure], heading: str, caption: str) -> Tabl
     )
 
 
-def model_blocks(result: "SeparationResult") -> Iterator[Block]:
+def model_blocks(result: SeparationResult) -> Iterator[Block]:
     measures, n_folds = result.measures, result.settings.n_folds
     yield Text(
         f"Each of the {result.central.sum():,} labelled events was scored by a model trained on "
@@ -66,7 +66,7 @@ def model_blocks(result: "SeparationResult") -> Iterator[Block]:
         yield Table(pd.DataFrame(choices, columns=["Baseline", "Fold 1", "Fold 2"]), "What the tuning chose.")
 
 
-def scan_blocks(result: "SeparationResult") -> Iterator[Block]:
+def scan_blocks(result: SeparationResult) -> Iterator[Block]:
     yield Text(
         "One setting varies at a time, and the others stay as given. The scans describe; nothing else in "
         "this report was chosen by them. A setting picked here should be confirmed on new events."
@@ -95,7 +95,7 @@ def scan_blocks(result: "SeparationResult") -> Iterator[Block]:
             )
 
 
-def claim_blocks(result: "SeparationResult") -> Iterator[Block]:
+def claim_blocks(result: SeparationResult) -> Iterator[Block]:
     yield Text(
         "Byron Roe's 2006 talk on MiniBooNE made these claims about that experiment's simulation. Here "
         "each is tried on your events, as far as the chosen models and scans allow."

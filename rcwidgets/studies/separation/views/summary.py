@@ -2,40 +2,37 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rcwidgets.display.blocks import Block, Bullets, Cards, Plot, Table, Text, counted, listed, strong
 from rcwidgets.display.html import format_value
+from rcwidgets.display.numbers import percent_with_error
+from rcwidgets.studies.common.views import with_leaks
 from rcwidgets.studies.separation.measures import HALF, Measure
+from rcwidgets.studies.separation.result import SeparationResult
 from rcwidgets.studies.separation.settings import in_words
 from rcwidgets.studies.separation.views import figures
-
-if TYPE_CHECKING:
-    from rcwidgets.studies.separation.result import SeparationResult
 
 _FEW_EVENTS = 10
 _OPENINGS = {"holds": "hold here", "does not hold": "fail here", "too close to call": "are too close to call"}
 
 
-def percent(value: float, error: float) -> str:
-    """`0.42 ± 0.03`, to the error's precision."""
-    digits = int(np.clip(-np.floor(np.log10(max(100 * error, 1e-6) / 2)), 0, 5))
-    return f"{100 * value:.{digits}f} ± {100 * error:.{digits}f}"
-
-
 def kept_words(measure: Measure) -> str:
     if measure.kept[HALF] == 0:
         return "none of the simulated background"
-    return f"{percent(measure.kept[HALF], measure.kept_error[HALF])}% of the background"
+    return f"{percent_with_error(measure.kept[HALF], measure.kept_error[HALF])}% of the background"
 
 
 def _opening(words: str) -> str:
     return f"The {words[4:]}" if words.startswith("the ") else words
 
 
-def headline(result: "SeparationResult") -> str:
+def headline(result: SeparationResult) -> str:
+    return with_leaks(_best_model(result), result.leaks, result.variables.shapes)
+
+
+def _best_model(result: SeparationResult) -> str:
     (name, best), *others = result.measures.items()
     if all(one.auc - 0.5 < 3 * one.auc_error for one in result.measures.values()):
         return (
@@ -54,7 +51,7 @@ def headline(result: "SeparationResult") -> str:
     return f"{text} Over 30 to 80% of the signal, {'; '.join(clauses)}." if others else text
 
 
-def blocks(result: "SeparationResult") -> Iterator[Block]:
+def summary_blocks(result: SeparationResult) -> Iterator[Block]:
     yield from _at_the_cut(result)
     yield Bullets(list(_findings(result)))
     yield Plot(
@@ -64,7 +61,7 @@ def blocks(result: "SeparationResult") -> Iterator[Block]:
     )
 
 
-def _at_the_cut(result: "SeparationResult") -> Iterator[Block]:
+def _at_the_cut(result: SeparationResult) -> Iterator[Block]:
     row = result.tables["cuts"].set_index("cut").loc[result.settings.cut]
     yield Text(
         f"A cut at {result.settings.cut:g} on the score of {in_words(result.model.name)} leaves "
@@ -92,7 +89,7 @@ def _at_the_cut(result: "SeparationResult") -> Iterator[Block]:
         )
 
 
-def _findings(result: "SeparationResult") -> Iterator[str]:
+def _findings(result: SeparationResult) -> Iterator[str]:
     tables = result.tables
     best, used = next(iter(result.measures)), result.model.name
     if result.measures[best].advantage(result.measures[used]).sign > 0:
@@ -122,7 +119,7 @@ def _findings(result: "SeparationResult") -> Iterator[str]:
         yield "The run is not finished: more models, the retraining or the scans are missing."
 
 
-def cut_blocks(result: "SeparationResult") -> Iterator[Block]:
+def cut_blocks(result: SeparationResult) -> Iterator[Block]:
     cuts = result.tables["cuts"]
     yield from _at_the_cut(result)
     trusted = cuts[cuts["background_events"] >= _FEW_EVENTS].dropna(subset="significance")

@@ -2,19 +2,17 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING
 
 from rcwidgets.display.blocks import Block, Plot, Table, Text, listed, strong
+from rcwidgets.display.numbers import p_value_text
+from rcwidgets.studies.separation.result import SeparationResult
 from rcwidgets.studies.separation.settings import MODELS, in_words
 from rcwidgets.studies.separation.views import figures
-
-if TYPE_CHECKING:
-    from rcwidgets.studies.separation.result import SeparationResult
 
 _MOST_PANELS = 6
 
 
-def overtraining_blocks(result: "SeparationResult") -> Iterator[Block]:
+def overtraining_blocks(result: SeparationResult) -> Iterator[Block]:
     table = result.tables["overtraining"]
     flagged = table.query("overtrained == 'yes'")["model"].map(in_words)
     table = table.assign(model=table["model"].map(MODELS))
@@ -47,11 +45,7 @@ def overtraining_blocks(result: "SeparationResult") -> Iterator[Block]:
     )
 
 
-def p_value_text(p: float) -> str:
-    return "< 1e-9" if p < 1e-9 else f"{p:.2g}"
-
-
-def stability_blocks(result: "SeparationResult") -> Iterator[Block]:
+def stability_blocks(result: SeparationResult) -> Iterator[Block]:
     table = result.tables["stability"]
     yield Text(
         f"Each model was trained again on a few thousand events: with {strong(table['variable'].iloc[0])} "

@@ -3,27 +3,24 @@
 from collections.abc import Iterator
 from functools import partial
 from itertools import combinations
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from rcwidgets.display.blocks import Block, Cards, Heading, Plot, Table, Text, counted, listed, strong
 from rcwidgets.display.html import format_value
+from rcwidgets.display.numbers import p_value_text
+from rcwidgets.studies.separation.result import SeparationResult
 from rcwidgets.studies.separation.settings import RANKINGS
 from rcwidgets.studies.separation.tables import ranking_agreement
 from rcwidgets.studies.separation.views import figures
 from rcwidgets.studies.separation.views.comparison import kept_table
-from rcwidgets.studies.separation.views.trust import p_value_text
-
-if TYPE_CHECKING:
-    from rcwidgets.studies.separation.result import SeparationResult
 
 _PANELS = 6
 _GAP = "The gap is the largest difference between the shares of the two samples that one cut would keep."
 
 
 def _shapes(
-    result: "SeparationResult", names: pd.Series | list[str], samples: tuple[str, str], caption: str
+    result: SeparationResult, names: pd.Series | list[str], samples: tuple[str, str], caption: str
 ) -> Plot:
     shapes = {name: result.variables.shapes[name] for name in list(names)[:_PANELS]}
     return Plot(
@@ -31,7 +28,7 @@ def _shapes(
     )
 
 
-def ranking_blocks(result: "SeparationResult") -> Iterator[Block]:
+def ranking_blocks(result: SeparationResult) -> Iterator[Block]:
     ranking, match = result.tables["ranking"], ranking_agreement(result.variables.counts)
     pairs = [
         f"{RANKINGS[a]} and {RANKINGS[b]} {format_value(match.loc[a, b], '.2f')}"
@@ -83,7 +80,7 @@ def ranking_blocks(result: "SeparationResult") -> Iterator[Block]:
         )
 
 
-def agreement_blocks(result: "SeparationResult") -> Iterator[Block]:
+def agreement_blocks(result: SeparationResult) -> Iterator[Block]:
     table = result.tables["agreement"]
     differing = table.query("verdict == 'differs'")["variable"]
     yield Text(
@@ -123,7 +120,7 @@ def _shift_table(shifts: pd.DataFrame, caption: str) -> Table:
     )
 
 
-def shift_blocks(result: "SeparationResult") -> Iterator[Block]:
+def shift_blocks(result: SeparationResult) -> Iterator[Block]:
     shifts, scores = result.tables["shifts"], result.scores
     worst = shifts.sort_values("gap", ascending=False).drop_duplicates("variable")
     yield Text(
@@ -144,7 +141,7 @@ def shift_blocks(result: "SeparationResult") -> Iterator[Block]:
     )
 
 
-def rule_blocks(result: "SeparationResult") -> Iterator[Block]:
+def rule_blocks(result: SeparationResult) -> Iterator[Block]:
     rules = result.tables["rules"].query("fold == 1").drop(columns="fold")
     yield Text(
         f"RuleFit kept {counted(len(rules), 'rule')} in the first fold. An event's log-odds of being signal "
@@ -161,7 +158,7 @@ def rule_blocks(result: "SeparationResult") -> Iterator[Block]:
     )
 
 
-def detail_blocks(result: "SeparationResult", name: str) -> Iterator[Block]:
+def detail_blocks(result: SeparationResult, name: str, _: object) -> Iterator[Block]:
     ranking = result.tables["ranking"].set_index("variable")
     row = ranking.loc[name]
     yield Cards(

@@ -1,0 +1,11 @@
+from .api import pruning as pruning
+from .api import root_cause as root_cause
+from .api import separation as separation
+from .api import signal_fit as signal_fit
+from .catalog import load as load
+from .catalog import run as run
+from .core.errors import InputError as InputError
+from .reports.batch import batch as batch
+from .reports.make import report as report
+from .studies.separation.model import load_model as load_model
+from .widgets.explorer import explore as explore

@@ -1,0 +1,65 @@
+"""A file's bytes, unpacked if it is compressed. Its content tells the format; its name is not trusted."""
+
+import bz2
+import gzip
+import io
+import lzma
+import re
+import zipfile
+import zlib
+from pathlib import Path
+from typing import IO, Any
+
+from rcwidgets.core.errors import InputError
+from rcwidgets.io.dataset import Notes
+from rcwidgets.io.limits import check_bytes, check_density
+
+ZIP = b"PK\x03\x04"
+DAMAGE = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+_STREAMS: dict[str, tuple[bytes, Any]] = {
+    "gzip": (rb"\x1f\x8b", gzip.open),
+    "bzip2": (rb"BZh\d1AY", bz2.open),
+    "xz": (rb"\xfd7zXZ", lzma.open),
+}
+_WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
+
+
+def unpacked_bytes(path: Path, notes: Notes) -> bytes:
+    size = path.stat().st_size
+    check_bytes(size, size)
+    with io.BufferedReader(io.FileIO(path), 1 << 20) as file:
+        check_density(file.peek(), size)
+        raw = file.read()
+    try:
+        for name, (magic, opener) in _STREAMS.items():
+            if re.match(magic, raw):
+                notes.add("(file)", "unpacked", name)
+                return _drain(opener(source := io.BytesIO(raw)), source)
+        return _unzipped(raw, notes) if raw.startswith(ZIP) else raw
+    except DAMAGE as error:
+        raise InputError(f"The file is damaged or cut short ({error}). Copy or export it again.") from None
+
+
+def _drain(stream: IO[bytes], source: IO[bytes]) -> bytes:
+    """The limits are checked on the way, against the part of `source` that has been unpacked."""
+    content = io.BytesIO()
+    with stream:
+        while content.write(chunk := stream.read(1 << 24)):
+            check_bytes(content.tell(), source.tell())
+            check_density(chunk, content.tell())
+    return content.getvalue()
+
+
+def _unzipped(raw: bytes, notes: Notes) -> bytes:
+    """The archive's one file, or the archive itself if it is a workbook."""
+    with zipfile.ZipFile(source := io.BytesIO(raw)) as archive:
+        if _WORKBOOK_PARTS & set(archive.namelist()):
+            return raw
+        files = [
+            f for f in archive.infolist() if not f.is_dir() and not Path(f.filename).name.startswith(".")
+        ]
+        if len(files) != 1:
+            raise InputError(f"The zip archive holds {len(files):,} files. Unpack it and choose the table.")
+        check_bytes(files[0].file_size, len(raw))
+        notes.add("(file)", "unpacked", f"{files[0].filename} from a zip archive")
+        return _drain(archive.open(files[0]), source)

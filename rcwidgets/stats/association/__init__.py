@@ -1,0 +1,1 @@
+"""The tests behind the root cause study's verdicts."""

@@ -1,0 +1,101 @@
+"""Rows that repeat one another, although no column says so. Each finder numbers the rows' units from 0."""
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+MOST_COPIES = 10
+_N_PROBES, _N_NEIGHBOURS = 300, 64
+_WINDOW = 4  # steps of the grid of squared distances: a fifth more in distance
+
+
+def exact_copies(matrix: np.ndarray) -> np.ndarray | None:
+    """Rows with the same inputs, where chance would not make them so."""
+    key = np.zeros(len(matrix), np.uint64)
+    for start in range(0, matrix.shape[1], 16):
+        block = pd.DataFrame(matrix[:, start : start + 16] + 0)
+        key = pd.util.hash_array(key) ^ pd.util.hash_pandas_object(block, index=False).to_numpy()
+        if len(pd.unique(key)) == len(key):
+            return None
+    codes = pd.factorize(key)[0]
+    sizes, log_chance = np.bincount(codes), np.zeros(len(codes))
+    for column in matrix.T[:: matrix.shape[1] // 200 + 1]:
+        values = pd.factorize(column, use_na_sentinel=False)[0]
+        log_chance += np.log(np.bincount(values) / len(codes))[values]
+    # Among few columns of few values, rows meet by chance, but not all of them an even number of times.
+    times = np.gcd.reduce(sizes) if len(sizes) >= 20 and np.ptp(sizes) else 1
+    is_copy = (log_chance < np.log(0.01 / len(codes) ** 2) / 1.25) & _is_modest(codes)
+    turn = pd.Series(codes).groupby(codes).cumcount().to_numpy() // times
+    return _unless_single(pd.factorize(codes * len(codes) + np.where(is_copy, 0, turn))[0])
+
+
+def equal_runs(outcome: np.ndarray) -> np.ndarray | None:
+    """Blocks of k neighbouring rows, if the outcome changes often and only ever after a multiple of k."""
+    changes = np.flatnonzero(np.diff(outcome)) + 1
+    size = np.gcd.reduce(changes) if len(changes) >= 12 else 1
+    return np.arange(len(outcome)) // size if size > 1 else None
+
+
+def near_repeats(scaled: np.ndarray) -> np.ndarray | None:
+    """Small knots of rows with a gap around them. `scaled` is rows by standardised numbers.
+
+    Among ordinary rows, the number of neighbours grows as a power of the distance. With repeats it rises,
+    stalls, and rises again. Rows are joined within the distance at which it stalls.
+    """
+    n, k = len(scaled), min(_N_NEIGHBOURS, len(scaled) // 4)
+    if scaled.shape[1] < 4 or k < 8:
+        return None
+    probes = np.random.default_rng(0).permutation(n)[:_N_PROBES]
+    nearest = np.vstack(
+        [np.partition(_distances(scaled, rows), k)[:, : k + 1] for rows in _in_pieces(probes, n)]
+    )
+    grid = np.median(nearest.max(axis=1)) * 1.095 ** np.arange(-70.0, 1)
+    count = np.searchsorted(np.sort(nearest, axis=None), grid, "right") / len(probes) - 1
+    growth = count[_WINDOW:] / np.maximum(count[:-_WINDOW], 0.2) - 1
+    # The higher the dimension, the steeper the growth, and the more of it still counts as a stall.
+    stalls = (count[:-_WINDOW] >= 0.2) & (growth < np.clip(growth[-1] / 3, 0.1, 1.5))
+    if not stalls.any():
+        return None
+    reach = grid[
+        np.where(stalls, growth + 1e-9 * np.arange(len(growth))[::-1], np.inf).argmin() + _WINDOW // 2
+    ]
+    links = sparse.vstack(
+        [
+            sparse.csr_array(_crowdless(_distances(scaled, rows) <= reach))
+            for rows in _in_pieces(np.arange(n), n)
+        ]
+    ).astype(np.float32)
+    # A stray link joins two rows that share few of their other neighbours.
+    shared, degree = (links @ links.T).multiply(links).tocoo(), links.sum(axis=1)
+    shared.data = shared.data >= 0.55 * np.maximum(degree[shared.row], degree[shared.col])
+    shared.eliminate_zeros()
+    codes = sparse.csgraph.connected_components(shared, directed=False)[1]
+    return _unless_single(pd.factorize(np.where(_is_modest(codes), codes, n + np.arange(n)))[0])
+
+
+def _in_pieces(rows: np.ndarray, n: int) -> list[np.ndarray]:
+    return np.array_split(rows, len(rows) * n // 10_000_000 + 1)
+
+
+def _distances(scaled: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Squared, from some rows to all."""
+    squares = np.einsum("ij,ij->i", scaled, scaled)
+    distances = (-2 * scaled[rows]) @ scaled.T
+    distances += squares
+    distances += squares[rows, None]
+    return distances
+
+
+def _crowdless(near: np.ndarray) -> np.ndarray:
+    near[near.sum(axis=1) > 2 * _N_NEIGHBOURS] = False
+    return near
+
+
+def _is_modest(codes: np.ndarray) -> np.ndarray:
+    """A pattern that keeps recurring, such as a failed reconstruction, is many units and not one."""
+    sizes = np.bincount(codes)
+    return sizes[codes] <= max(MOST_COPIES, 5 * np.median(sizes[codes].clip(max=len(codes) / 40)))
+
+
+def _unless_single(codes: np.ndarray) -> np.ndarray | None:
+    return codes if codes.max() + 1 < len(codes) else None
