@@ -53,3 +53,38 @@ def corner_fault(seed: int, n_columns: int = 200) -> pd.DataFrame:
     corner = (x[:, :2] > np.quantile(x[:, :2], 0.75, axis=0)).all(axis=1)
     failed = rng.random(3000) < np.where(corner, 0.25, 0.04)
     return _table(x, failed, failed.sum())
+
+
+def repeated_rows(seed: int, noise: float = 0.0, n_units: int = 300, times: int = 5) -> pd.DataFrame:
+    """Thirty useless inputs of units of which a fifth fail, each measured several times, shuffled."""
+    rng = np.random.default_rng(seed)
+    units = _table(rng.standard_normal((n_units, 30)), rng.random(n_units), n_units // 5)
+    frame = units.iloc[rng.permutation(n_units * times) % n_units].reset_index(drop=True)
+    frame.iloc[:, :30] += noise * rng.standard_normal((len(frame), 30))
+    return frame
+
+
+def whole_lots(seed: int, n_lots: int = 16) -> pd.DataFrame:
+    """Lots of 25 shuffled rows, which share half the variance of thirty useless inputs, and fail whole."""
+    rng = np.random.default_rng(seed)
+    lot = rng.permutation(25 * n_lots) % n_lots
+    x = rng.standard_normal((n_lots, 30))[lot] + rng.standard_normal((len(lot), 30))
+    return _table(x, rng.random(n_lots)[lot], 25 * (n_lots // 2)).assign(
+        lot=[f"L{number:02d}" for number in lot]
+    )
+
+
+def lot_history(seed: int, n_lots: int = 800) -> pd.DataFrame:
+    """A row for each of a lot's 30 steps, merged with whether it is one of the 20 that failed."""
+    rng = np.random.default_rng(seed)
+    lot, step = np.divmod(np.arange(30 * n_lots), 30)
+    return pd.DataFrame(
+        {
+            "lot": [f"L{number}" for number in lot],
+            "step": [f"S{number}" for number in step],
+            "tool": [f"T{number}{rng.choice(list('ABC'))}" for number in step],
+            "moved": pd.Timestamp("2026-01-01")
+            + pd.to_timedelta(2 * lot + 10 * step + rng.random(len(lot)), "h"),
+            "fail": (rng.permutation(n_lots) < 20).astype(int)[lot],
+        }
+    )

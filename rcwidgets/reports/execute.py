@@ -1,54 +1,21 @@
-"""Run a notebook through papermill, on a kernel of this very Python."""
+"""Run a notebook through papermill."""
 
 import logging
-import os
-import subprocess
-import sys
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import nbformat
-from jupyter_client.kernelspec import KernelSpecManager
+import papermill
 from jupyter_client.manager import KernelManager
+from nbclient.exceptions import DeadKernelError
 from nbformat.v4 import new_code_cell
 
 from rcwidgets.core.errors import InputError, NotebookError
-from rcwidgets.core.monitor import RELAYED, progress_output
+from rcwidgets.core.monitor import progress_output
 
 _OURS = "added-by-rcwidgets"
 """The tag of a cell that runs, and that the notebook does not keep."""
-
-
-@contextmanager
-def fresh_kernel(
-    folder: Path, preload: str = "rcwidgets", notebook: Path | None = None
-) -> Iterator[KernelManager]:
-    """A kernel working in `folder`. It starts, and imports `preload`, while the caller goes on."""
-    environment = {
-        RELAYED: str(progress_output()[1]),
-        "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
-        "JPY_SESSION_NAME": str(notebook.absolute()) if notebook else "",
-    }
-    with TemporaryDirectory() as private:
-        manager = KernelManager(
-            kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),  # else `python3` may be another Python
-            client_class="jupyter_client.asynchronous.AsyncKernelClient",
-            connection_file=str(Path(private, "kernel.json")),
-            transport="ipc" if os.name == "posix" else "tcp",
-        )
-        manager.start_kernel(
-            cwd=str(folder),
-            env=os.environ | environment,
-            extra_arguments=[f"--IPKernelApp.exec_lines=import {preload}", "--HistoryManager.enabled=False"],
-            stdout=subprocess.DEVNULL,
-        )
-        try:
-            yield manager
-        finally:
-            manager.shutdown_kernel(now=True)
 
 
 def execute(
@@ -63,9 +30,6 @@ def execute(
 
     `objects` are parameters that cannot be written as code, and `last_words` is code to run at the end.
     """
-    import papermill
-    from nbclient.exceptions import DeadKernelError
-
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
     private = Path(kernel.connection_file).parent
     if objects:

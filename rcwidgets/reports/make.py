@@ -95,14 +95,16 @@ def _run(
     given: Mapping[str, Any],
     stored: "Result | None" = None,
 ) -> dict[str, Any]:
-    import nbformat
-
-    from rcwidgets.reports.execute import execute, fresh_kernel
+    from rcwidgets.reports.kernel import fresh_kernel
 
     study = f"rcwidgets.studies.{choice.template.package}"
-    preload = f"rcwidgets.reports.files, {study}.views" + f", {study}.run" * (stored is None)
+    preload = ["rcwidgets.reports.files", f"{study}.views", *[f"{study}.run"] * (stored is None)]
     home = Path.cwd() if choice.notebook is None else choice.notebook.parent
     with staged(out) as draft, fresh_kernel(draft if stored else home, preload, choice.notebook) as kernel:
+        import nbformat  # these take a second, in which the kernel starts
+
+        from rcwidgets.reports.execute import execute
+
         notebook = nbformat.read(choice.notebook or choice.template.notebook, as_version=4)
         if stored is not None:
             stored.save(draft / "result.zip")
@@ -112,7 +114,6 @@ def _run(
             notebook.cells.insert(
                 1, nbformat.v4.new_code_cell('import rcwidgets\n\nresult = rcwidgets.load("result.zip")')
             )
-        import_module("papermill")
         (
             importing := threading.Thread(target=import_module, args=["rcwidgets.reports.page"], daemon=True)
         ).start()

@@ -56,7 +56,7 @@ def _parameter_values(namespace: Mapping[str, Any], template: catalog.Template) 
     cell, later = history[start], history[start + 1 :]
     saved: list[str] = []
     with suppress(InputError):  # Jupyter, and `rcwidgets report`, say which notebook this is
-        saved = [one.source for one in code_cells(Path(namespace.get("__session__", "")))]
+        saved = [source for source, _ in code_cells(Path(namespace.get("__session__", "")))]
     refuse_misspelt(cell, [*history, *saved], known)
     injected = later.pop(0) if later and later[0].startswith(_INJECTED) else ""
     declared = {name for earlier in history[: start + 1] for name in assigned_values(earlier)}

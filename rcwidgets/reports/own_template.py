@@ -1,6 +1,7 @@
 """A user's edited copy of a template."""
 
 import ast
+import json
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -86,14 +87,14 @@ def parameter_names(template: Template) -> list[str]:
     return ["data", "saved", "baseline", *template.settings.model_fields]
 
 
-def code_cells(path: Path) -> list[Any]:
-    import nbformat
-
+def code_cells(path: Path) -> list[tuple[str, list[str]]]:
+    """Each one's source and tags. nbformat would take a second to import."""
     try:
-        return [cell for cell in nbformat.read(path, as_version=4).cells if cell.cell_type == "code"]
+        cells = [cell for cell in json.loads(path.read_bytes())["cells"] if cell["cell_type"] == "code"]
+        return [("".join(cell["source"]), cell["metadata"].get("tags", [])) for cell in cells]
     except OSError as error:
         raise InputError(f"Cannot read {str(path)!r}: {error.strerror}. Check the path.") from None
-    except (ValueError, AttributeError, nbformat.ValidationError):
+    except (ValueError, LookupError, TypeError):
         raise InputError(f"{str(path)!r} is not a notebook. Start from `rcwidgets copy TEMPLATE`.") from None
 
 
@@ -102,9 +103,9 @@ def choose(name: str | Path) -> TemplateChoice:
     if Path(name).suffix != ".ipynb":
         return TemplateChoice(find_template(str(name)))
     cells = code_cells(path := Path(name).expanduser())
-    sources = [cell.source for cell in cells]
+    sources = [source for source, _ in cells]
     call = _CALL.search("\n".join(sources))
-    parameters = [cell.source for cell in cells if "parameters" in cell.metadata.get("tags", [])]
+    parameters = [source for source, tags in cells if "parameters" in tags]
     if call is None or not parameters:
         raise InputError(
             f"{str(path)!r} needs a cell tagged `parameters` and a call of `read_parameters`. "

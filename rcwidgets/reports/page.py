@@ -82,8 +82,8 @@ def _with_images(home: Path, markup: str, attachments: Mapping[str, Mapping[str,
 
 
 def _prose(source: str) -> str:
-    markdown = mistune.create_markdown(escape=False, plugins=["math", "table"])
-    assert markdown.renderer is not None
-    markdown.renderer.register("inline_math", lambda _, latex: convert(latex))
-    markdown.renderer.register("block_math", lambda _, latex: convert(latex, display="block"))
+    renderer = mistune.HTMLRenderer(escape=False, allow_harmful_protocols=True)  # for `attachment:`
+    markdown = mistune.create_markdown(renderer=renderer, plugins=["math", "table"])
+    renderer.register("inline_math", lambda _, latex: convert(latex))
+    renderer.register("block_math", lambda _, latex: convert(latex, display="block"))
     return str(markdown(source))

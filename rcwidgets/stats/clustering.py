@@ -44,7 +44,7 @@ def variance_between(x: np.ndarray, lots: np.ndarray) -> tuple[np.ndarray, np.nd
     return 1 - within * (len(lots) - 1) / total, fdtrc(*degrees, between / max(degrees[0], 1) / within)
 
 
-def is_erratic(x: np.ndarray, levels: np.ndarray) -> np.ndarray:
+def is_erratic(x: np.ndarray, levels: np.ndarray, chance: float = 1e-3) -> np.ndarray:
     """Whether the means jump about from one level to the next, as they do along names and not along a scale.
 
     Neither may a parabola explain most of their differences, nor may neighbours be alike.
@@ -55,6 +55,12 @@ def is_erratic(x: np.ndarray, levels: np.ndarray) -> np.ndarray:
     noise = np.maximum((x * x).sum(axis=-1) - (scores**2).sum(axis=-1), 0) / max(len(levels) - len(root), 1)
     whole, left = (scores**2).sum(axis=-1), ((scores - scores @ curves @ curves.T) ** 2).sum(axis=-1)
     degrees = len(root) - curves.shape[1]
-    is_clear = fdtrc(degrees, len(levels) - len(root), left / degrees / np.maximum(noise, 1e-12)) < 1e-3
+    is_clear = fdtrc(degrees, len(levels) - len(root), left / degrees / np.maximum(noise, 1e-12)) < chance
     excess, alike = whole - len(root) * noise, (scores[..., 1:] * scores[..., :-1]).sum(axis=-1)
     return is_clear & (left - degrees * noise > 0.3 * excess) & (alike < 0.5 * excess)
+
+
+def is_flat(sizes: np.ndarray) -> bool:
+    """Whether levels are about equally common, as names are. A measurement's make a hump or a slope."""
+    thirds = [part.mean() for part in np.array_split(sizes, 3)]
+    return bool(min(thirds) > 0.5 * max(thirds) and sizes.sum() ** 2 / (sizes @ sizes) > 0.4 * len(sizes))

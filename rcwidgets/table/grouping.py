@@ -1,17 +1,16 @@
 """Which rows belong together: copies, repeated measurements of one unit, and lots."""
 
-from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from rcwidgets.stats.clustering import centred, is_erratic, unit_means, variance_between
+from rcwidgets.stats.clustering import centred
 from rcwidgets.table.encoding import Features
+from rcwidgets.table.lot_evidence import LotEvidence, Strength
 from rcwidgets.table.repeats import equal_runs, exact_copies, near_repeats
 
-_CLEAR = 1e-3
-_FEWEST_LOTS, _MANY_LOTS, _MOST_TOOLS = 8, 20, 40
+_MOST_TERMS = 200
 
 
 class Grouping(NamedTuple):
@@ -28,23 +27,6 @@ class Grouping(NamedTuple):
         return int(self.codes.max()) + 1
 
 
-@dataclass(frozen=True)
-class _Cases:
-    """The rows, or their means in the groups found so far. Each array is variables by cases."""
-
-    outcomes: np.ndarray
-    inputs: np.ndarray
-    names: np.ndarray
-    """Of the inputs' columns."""
-    place: np.ndarray
-    """In time, or else in the file, from 0 to 1."""
-    is_timed: bool
-
-    def within(self, codes: np.ndarray) -> Self:
-        outcomes, inputs = (centred(unit_means(x, codes)) for x in (self.outcomes, self.inputs))
-        return replace(self, outcomes=outcomes, inputs=inputs, place=unit_means(self.place, codes))
-
-
 def find_groupings(
     keys: pd.DataFrame | None,
     features: Features,
@@ -52,43 +34,35 @@ def find_groupings(
     times: np.ndarray | None,
     lot: pd.Series | None,
 ) -> list[Grouping]:
-    """From the finest to the coarsest, each inside the next. `keys` are the columns that may name groups;
-    with None, only copies are sought.
+    """From the finest to the coarsest, each inside the next.
 
-    Each grouping is judged on the means of the one before, so a tool is not a lot because its lots are.
+    `keys` are the columns that may name groups; with None, only copies are sought. `lot` is a named one.
     """
-    chosen = np.unique(np.linspace(0, len(features.owner) - 1, 200).astype(int))
-    inputs, order = _standardised(features.matrix[:, chosen]), np.arange(len(outcomes))
-    place = order if times is None else np.argsort(np.argsort(times, kind="stable"))
+    chosen = np.unique(np.linspace(0, len(features.owner) - 1, _MOST_TERMS).astype(int))
+    inputs, n_rows = _standardised(features.matrix[:, chosen]), len(outcomes)
+    place = np.arange(n_rows) if times is None else np.argsort(np.argsort(times, kind="stable"))
     names = np.array(features.variables, dtype=object)[features.owner[chosen]]
-    cases = _Cases(centred(outcomes.T), inputs, names, place / len(order), times is not None)
-    named = [] if lot is None else [Grouping(lot_codes(lot), str(lot.name))]
-    found = [Grouping(codes, kind="copies") for codes in [exact_copies(features.matrix)] if codes is not None]
-    candidates = []
-    if keys is not None:
-        candidates = [
-            (Grouping(lot_codes(keys[name]), name), keys[name].dtype.kind in "iuf") for name in keys
-        ]
-        unnamed = near_repeats(inputs[~features.is_level[chosen]].T), equal_runs(outcomes[:, 0])
-        candidates += [(Grouping(codes, kind="repeats"), False) for codes in unnamed if codes is not None]
-    while True:
-        member = found[-1].codes if found else order
-        seen = cases.within(member) if found else cases
-        judged = [
-            (rank, one.column is not None, not is_number, -number)
-            for number, (one, is_number) in enumerate(candidates)
-            if (codes := _of_groups(one.codes, member, found)) is not None
-            and (rank := _rank(seen, codes, one, is_number)) is not None
-            and (not named or (rank[0] and _of_groups(named[0].codes, one.codes, []) is not None))
-        ]
-        if not judged:
-            break
-        one = candidates.pop(-max(judged)[-1])[0]
-        found = [*(finer for finer in found if finer.size > one.size), one]
-    for one in named:
-        found = [finer._replace(codes=_crossed(finer.codes, one.codes)) for finer in found]
-        found = [*(finer for finer in found if finer.size > one.size), one]
-    return [one._replace(is_unit=_has_one_outcome(cases.outcomes, one.codes, 0)) for one in found]
+    evidence = LotEvidence(centred(outcomes.T), inputs, names, place / n_rows, times is not None)
+    named = None if lot is None else Grouping(lot_codes(lot), str(lot.name))
+    copies = exact_copies(features.matrix)
+    found = [] if copies is None else [Grouping(copies, kind="copies")]
+    while keys is not None and (best := _best_key(keys, evidence, found, named)):
+        found, keys = _nested(found, best), keys.drop(columns=best.column)
+    found = _nested(found, named) if named else found
+    columns = [one for one in found if one.column]
+    if keys is not None and not any(evidence.has_one_outcome(one.codes) for one in columns):
+        codes = equal_runs(outcomes[:, 0])
+        codes = (
+            near_repeats(inputs[~features.is_level[chosen]].T, evidence.outcomes[0])
+            if codes is None
+            else codes
+        )
+        repeats = None if codes is None else Grouping(codes, kind="repeats")
+        finest = columns[0].size if columns else 0
+        if repeats and repeats.size > 2.5 * finest and evidence.strength(repeats.codes):
+            found = _nested(found[: len(found) - len(columns)], repeats)
+            found = [*_nested(found, columns[0]), *columns[1:]] if columns else found
+    return [one._replace(is_unit=evidence.has_one_outcome(one.codes)) for one in found]
 
 
 def lot_codes(column: pd.Series) -> np.ndarray:
@@ -98,79 +72,46 @@ def lot_codes(column: pd.Series) -> np.ndarray:
     return codes
 
 
-def _of_groups(codes: np.ndarray, member: np.ndarray, found: list[Grouping]) -> np.ndarray | None:
-    """A row's code for each of the groups `member`, or None if those do not lie inside the codes' groups."""
+def _best_key(
+    keys: pd.DataFrame, evidence: LotEvidence, found: list[Grouping], named: Grouping | None
+) -> Grouping | None:
+    """It is judged on the means of the last grouping, so that a tool is not a lot because its lots are."""
+    member = found[-1].codes if found else np.arange(len(keys))
+    evidence, ranked = evidence.within(member) if found else evidence, {}
+    for name, column in keys.items():
+        rows, is_number = lot_codes(column), column.dtype.kind in "iuf"
+        if (codes := _of_groups(rows, member)) is None:
+            continue
+        if found and not found[-1].column and codes.max() == member.max():
+            strength: Strength | None = Strength(True, np.inf)  # it names the copies
+        else:
+            strength = evidence.strength(codes, name, is_number)
+        if strength and named and not (strength.is_unit and _of_groups(named.codes, rows) is not None):
+            continue
+        if strength and (not is_number or _looks_numbered(column)):
+            ranked[name] = (*strength, not is_number)
+    best = max(ranked, key=ranked.__getitem__, default=None)
+    return None if best is None else Grouping(lot_codes(keys[best]), best)
+
+
+def _looks_numbered(column: pd.Series) -> bool:
+    """Lots are numbered one after another, or have long numbers. Prices and settings are neither."""
+    return bool(
+        column.nunique() > (column.max() - column.min()) / 3 or column.min() >= 1000 or column.median() >= 1e4
+    )
+
+
+def _of_groups(codes: np.ndarray, member: np.ndarray) -> np.ndarray | None:
+    """The code of each of the groups `member`, or None if more than a few of those straddle two codes."""
     own = np.empty(member.max() + 1, int)
     own[member] = codes
-    # A few copies may straddle two lots.
-    if (own[member] != codes).mean() > (0.02 if found and found[-1].kind == "copies" else 0):
-        return None
-    return np.unique(own, return_inverse=True)[1]
+    return None if (own[member] != codes).mean() > 0.02 else np.unique(own, return_inverse=True)[1]
 
 
-def _crossed(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    return pd.factorize(first * len(first) + second)[0]
-
-
-def _rank(cases: _Cases, codes: np.ndarray, one: Grouping, is_number: bool) -> tuple[bool, float] | None:
-    """None for what is no grouping. Otherwise the finest unit ranks highest, then the most alike lots."""
-    sizes = np.bincount(codes)
-    n_levels, even_levels = len(sizes), len(codes) ** 2 / (sizes @ sizes)
-    if n_levels == len(codes):  # it is the grouping found last, and may give that a name
-        return (True, np.inf) if one.column and n_levels < len(one.codes) and not is_number else None
-    shares, p_values = variance_between(cases.outcomes, codes)
-    is_unit = _has_one_outcome(cases.outcomes, codes, np.log(1e-6))
-    is_clustered = np.min(p_values) * len(p_values) < _CLEAR and len(codes) - n_levels >= len(codes) / 10
-    if n_levels < _FEWEST_LOTS or even_levels < 0.75 * _FEWEST_LOTS or not (is_unit or is_clustered):
-        return None
-    inputs = cases.inputs[(cases.names != one.column) & cases.inputs.any(axis=1)]
-    share, p_value = variance_between(inputs, codes)
-    alike = (p_value * len(inputs) < _CLEAR) & (share > 0.05)
-    in_order = codes[np.argsort(cases.place)]
-    in_runs = n_levels >= _MANY_LOTS and np.count_nonzero(np.diff(in_order)) == n_levels - 1
-    if is_number and not in_runs:  # along a measurement, the outcome and the inputs change smoothly
-        alike &= is_erratic(inputs, codes)
-        if even_levels < n_levels / 3 or not (is_unit or alike.sum() >= len(alike) / 10):
-            return None
-        if not alike.any() and not is_erratic(cases.outcomes, codes).any():
-            return None
-    if n_levels <= _MOST_TOOLS and not in_runs and _is_equipment(cases, codes, is_unit):
-        return None
-    if is_unit:
-        enough = alike.any() or (n_levels >= _MANY_LOTS and one.column is not None)
-    else:
-        wanted = 0.5 if n_levels < _MANY_LOTS else 0.1 if n_levels <= _MOST_TOOLS else 0
-        enough = alike.sum() > max(wanted * len(alike) - 1, 0)
-    return (is_unit, n_levels if is_unit else np.max(shares)) if enough else None
-
-
-def _has_one_outcome(outcomes: np.ndarray, codes: np.ndarray, most_log_chance: float) -> bool:
-    """Whether some outcome is the same within the groups, but for a stray row, and not by chance."""
-    for outcome, share in zip(outcomes, variance_between(outcomes, codes)[0], strict=True):
-        if share >= 0.9:
-            values = np.unique(outcome.round(9), return_inverse=True)[1]
-            chances = np.log(np.bincount(values) / len(values))[values]
-            is_exact = values.max() == 1 or share > 0.9999
-            if is_exact and chances @ (1 - 1 / np.bincount(codes)[codes]) <= most_log_chance:
-                return True
-    return False
-
-
-def _is_equipment(cases: _Cases, codes: np.ndarray, is_unit: bool) -> bool:
-    """A tool can be the cause, and must stay an input: it is in use all the time, or only a few stand out."""
-    span = pd.Series(cases.place).groupby(codes).agg(np.ptp).median()
-    if cases.is_timed and span > 0.75 and not is_unit:
-        return True
-    for outcome in cases.outcomes:
-        size = np.abs(np.bincount(codes, outcome)) / np.sqrt(np.bincount(codes))
-        rest = ~np.isin(codes, np.argsort(-size)[: 2 + len(size) // 30])
-        others = np.unique(codes[rest], return_inverse=True)[1]
-        if (
-            np.ptp(outcome[rest]) > 1e-9
-            and variance_between(centred(outcome[rest]), others)[1] * len(cases.outcomes) < 0.01
-        ):
-            return False
-    return True
+def _nested(found: list[Grouping], coarser: Grouping) -> list[Grouping]:
+    """Any group that straddles two of the coarser ones is cut in two."""
+    cut = [one._replace(codes=pd.factorize(one.codes * len(one.codes) + coarser.codes)[0]) for one in found]
+    return [*(one for one in cut if coarser.size < one.size < len(one.codes)), coarser]
 
 
 def _standardised(matrix: np.ndarray) -> np.ndarray:

@@ -12,34 +12,36 @@ from rcwidgets.io.words import cell_text
 from rcwidgets.table.encoding import Features, Input
 
 _SAMPLE = 64
+_RANGE = "beyond a limit"
 _Mark = tuple[np.ndarray, str, float]
 """Some rows, the words for them, and the logarithm of how many such sets there were to choose from."""
 
 
 def find_leaks(
-    features: Features, outcomes: pd.DataFrame, units: np.ndarray, groups: np.ndarray
+    features: Features, outcomes: pd.DataFrame, units: np.ndarray, groups: np.ndarray, least_share: float
 ) -> dict[str, Leak]:
     """An outcome is a measurement, or 1 for the class of interest and 0 for the other.
 
-    `units` are counted, and `groups` are what is independent. Each numbers the rows from 0.
+    `units` are counted, and `groups` are what is independent. Each numbers the rows from 0. Flags that each
+    mark a part of the class count only if together they mark `least_share` of it.
     """
     leaks: dict[str, Leak] = {}
     starts = np.searchsorted(features.owner, np.arange(len(features.inputs) + 1))
+    n_tries = len(features.inputs) * outcomes.shape[1]
     for name, outcome in outcomes.items():
         rows, y = np.flatnonzero(outcome.notna()), outcome.dropna().to_numpy()
-        is_binary = bool(np.isin(y, (0, 1)).all())
+        is_binary, found, marked = bool(np.isin(y, (0, 1)).all()), [], np.zeros(len(y), bool)
         worth_a_look = (_may_mark if is_binary else _may_follow)(features.matrix, rows, y)
         for number in np.unique(features.owner[worth_a_look | (features.is_level & is_binary)]):
             one, x = features.inputs[number], features.matrix[rows, starts[number] : starts[number + 1]]
-            if one.name in leaks:
-                continue
-            if is_binary:
-                n_tries = len(features.inputs) * outcomes.shape[1]
-                leak = _marking(one, x, y == 1, units[rows], groups[rows], n_tries)
-            else:
-                leak = Leak(variable=one.name) if _follows(x[:, 0], y) else None
-            leaks |= {one.name: leak.model_copy(update={"outcome": name})} if leak else {}
-    return leaks
+            if not is_binary and _follows(x[:, 0], y):
+                found.append(Leak(variable=one.name))
+            elif is_binary and (mark := _marking(one, x, y == 1, units[rows], groups[rows], n_tries)):
+                found.append(mark[0])
+                marked |= mark[1]
+        if not is_binary or marked[y == 1].mean() >= least_share:
+            leaks = {leak.variable: leak.model_copy(update={"outcome": name}) for leak in found} | leaks
+    return {name: leaks[name] for name in features.variables if name in leaks}
 
 
 def _may_mark(matrix: np.ndarray, rows: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -72,7 +74,7 @@ def _follows(x: np.ndarray, y: np.ndarray) -> bool:
 
 def _marking(
     one: Input, x: np.ndarray, y: np.ndarray, units: np.ndarray, groups: np.ndarray, n_tries: int
-) -> Leak | None:
+) -> tuple[Leak, np.ndarray] | None:
     """The first set of rows that holds next to nothing but the class of interest, beyond chance."""
 
     def count(rows: np.ndarray, among: np.ndarray) -> int:
@@ -87,14 +89,15 @@ def _marking(
         if _is_whole(inside, y):
             log_p += (groups.max() + 1 - n_groups) * np.log1p(-min(rate, 0.99))
         if log_p < np.log(0.01) and n_inside >= n_positive / 20:
-            return Leak(
+            leak = Leak(
                 variable=one.name,
                 where=where,
                 inside=(n_inside, count(inside, units)),
                 outside=(n_positive - n_inside, count(np.ones(len(y), bool), units) - count(inside, units)),
                 log_p=log_p,
-                is_range=where.startswith(("above", "below", "from")),
+                is_range=where == _RANGE,
             )
+            return leak, inside
     return None
 
 
@@ -147,6 +150,7 @@ def _number_marks(x: np.ndarray, y: np.ndarray) -> Iterator[_Mark]:
         np.count_nonzero(np.diff(pure[recurring])) >= 4
         and np.mean((good * failed > 0)[recurring] & ~pure[recurring]) < 0.1
         and failed[pure].sum() > y.sum() / 2
+        and good[pure.argmax() : -pure[::-1].argmax() or None].sum() > good.sum() / 5
     )
     if is_code or is_list:
         names = listed(map(cell_text, values[pure]), most=3)
@@ -168,6 +172,4 @@ def _range_mark(
         low, high = values[start], values[end - 1]
         inside = (((x >= low) & (x <= high)) == (sign > 0)) & known
         if _is_whole(inside[known], y[known], one_in=100):
-            sides = [f"below {low:.6g}"] * (start > 0) + [f"above {high:.6g}"] * (end < len(sums) - 1)
-            where = f"from {low:.6g} to {high:.6g}" if sign > 0 else " or ".join(sides)
-            yield inside, where, np.log(2 * len(x))
+            yield inside, _RANGE, np.log(2 * len(x))

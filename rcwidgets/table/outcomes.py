@@ -131,7 +131,7 @@ def _by_value(
         )
     flags = (labels == wanted)[codes]
     shown = texts[np.bincount(codes[flags]).argmax()]
-    rest = quoted([text for text, label in zip(texts, labels, strict=True) if label != wanted])
+    rest = quoted([text for text, label in zip(texts, labels, strict=True) if label != wanted], 8)
     reason = (
         f"{quoted([shown])} marks {meaning}, in {flags.sum():,} rows; {(~flags).sum():,} rows hold {rest}"
     )

@@ -71,12 +71,13 @@ def prepare_table(
     reserved: Mapping[str, str],
     notes: Notes,
     measurement: pd.Series | None = None,
-    keep_ranges: bool = False,
+    seeks_causes: bool = False,
 ) -> PreparedTable:
     """`outcomes` has a column of numbers for each outcome, in which 1 marks the class of interest.
 
     `reserved` gives the columns that the study has its own use for, each with the reason. `measurement` is
-    what an outcome was cut from. Leaks are set aside; with `keep_ranges`, not those that are measurements.
+    what an outcome was cut from. Leaks are set aside. A study that `seeks_causes` keeps those that are
+    measurements, and minds a flag that marks only a few of the class, which any other study would want.
     """
     excluded, keep = (find_columns(frame, getattr(settings, name), name) for name in ("exclude", "keep"))
     notes.audit = [entry for entry in notes.audit if entry.column not in excluded]  # they may quote its cells
@@ -86,11 +87,12 @@ def prepare_table(
     categories = find_columns(frame, settings.categories, "categories")
     free = frame.drop(columns=[*taken, *keep])
     whole, y = roles.whole_numbers(free.drop(columns=categories, errors="ignore")), outcomes.to_numpy(float)
+    y_rows = centred(y.T)
     aside = dict.fromkeys(excluded, "named in `exclude`") | taken
     counters = {
         name: why
         for name in whole
-        if name not in aside and (why := roles.counter_reason(frame[name], centred(y.T)))
+        if name not in aside and (why := roles.counter_reason(frame[name], y_rows))
     }
     if counters:
         notes.remarks.append(f"Not used, because they only count or name the rows: {_names(counters)}.")
@@ -107,14 +109,18 @@ def prepare_table(
         else None
     )
     groupings = find_groupings(keys, features, y, time and time.values, frame[lot] if lot else None)
-    notes.warnings += [_grouping_words(one, len(frame)) for one in groupings if not lot or one.column != lot]
+    for one in (one for one in groupings if not lot or one.column != lot):
+        is_slight = one.size > 0.99 * len(frame)
+        (notes.remarks if is_slight else notes.warnings).append(_grouping_words(one, len(frame)))
     found = {one.column: "the lot" for one in groupings if one.column and one.column not in aside}
     aside |= found
     rows = np.arange(len(frame))
     units = next((one.codes for one in groupings[::-1] if one.is_unit), rows)
     groups = groupings[-1].codes if groupings else rows
     numbered = [
-        n for n in whole if n not in aside and roles.is_numbered_category(frame[n], centred(y.T), groups)
+        n
+        for n in whole
+        if n not in aside and roles.is_numbered_category(frame[n], y_rows, groups, len(whole))
     ]
     if numbered:
         notes.remarks.append(f"Used as categories, because their order means nothing: {_names(numbered)}.")
@@ -123,13 +129,15 @@ def prepare_table(
     features = features.without(found)
     judged = outcomes if measurement is None else pd.concat([measurement, outcomes], axis=1)
     leaks = [
-        leak for leak in find_leaks(features, judged, units, groups).values() if leak.variable not in keep
+        leak
+        for leak in find_leaks(features, judged, units, groups, 0 if seeks_causes else 0.9).values()
+        if leak.variable not in keep
     ]
     if len(leaks) < len(features.inputs):
         aside |= {
             leak.variable: f"gives {leak.outcome} away"
             for leak in leaks
-            if not (keep_ranges and leak.is_range)
+            if not (seeks_causes and leak.is_range)
         }
         features = features.without(aside)
     told = {entry.column for entry in notes.audit if entry.action == "read as the outcome"}
@@ -164,9 +172,7 @@ def _time(frame: pd.DataFrame, settings: TableSettings, notes: Notes) -> Time | 
 def _grouping_words(grouping: Grouping, n_rows: int) -> str:
     together = f"The {n_rows:,} rows count as {grouping.size:,} in splits and tests."
     if grouping.kind == "copies":
-        return (
-            f"The inputs of {counted(n_rows - grouping.size, 'row')} are copies of another row's. {together}"
-        )
+        return f"Copies of another row's inputs are in {counted(n_rows - grouping.size, 'row')}. {together}"
     if grouping.column is None:
         return (
             f"Some rows are so alike that they were taken as repeated measurements of one unit. {together} "

@@ -6,6 +6,7 @@ from scipy import sparse
 
 MOST_COPIES = 10
 _N_PROBES, _N_NEIGHBOURS = 300, 64
+_MOST_LINKED = 8000
 _WINDOW = 4  # steps of the grid of squared distances: a fifth more in distance
 
 
@@ -36,41 +37,66 @@ def equal_runs(outcome: np.ndarray) -> np.ndarray | None:
     return np.arange(len(outcome)) // size if size > 1 else None
 
 
-def near_repeats(scaled: np.ndarray) -> np.ndarray | None:
-    """Small knots of rows with a gap around them. `scaled` is rows by standardised numbers.
-
-    Among ordinary rows, the number of neighbours grows as a power of the distance. With repeats it rises,
-    stalls, and rises again. Rows are joined within the distance at which it stalls.
-    """
+def near_repeats(scaled: np.ndarray, outcome: np.ndarray) -> np.ndarray | None:
+    """Small knots of rows. `scaled` is rows by standardised numbers, and `outcome` is centred."""
     n, k = len(scaled), min(_N_NEIGHBOURS, len(scaled) // 4)
     if scaled.shape[1] < 4 or k < 8:
         return None
-    probes = np.random.default_rng(0).permutation(n)[:_N_PROBES]
-    nearest = np.vstack(
-        [np.partition(_distances(scaled, rows), k)[:, : k + 1] for rows in _in_pieces(probes, n)]
-    )
-    grid = np.median(nearest.max(axis=1)) * 1.095 ** np.arange(-70.0, 1)
-    count = np.searchsorted(np.sort(nearest, axis=None), grid, "right") / len(probes) - 1
+    # Rounded values lie on a grid, whose gaps would pass for those around knots.
+    rng, gaps = np.random.default_rng(0), pd.DataFrame(np.diff(np.sort(scaled[:5000], axis=0), axis=0))
+    scaled = scaled + (rng.random(scaled.shape, np.float32) - 0.5) * gaps[gaps > 0].median().fillna(
+        0
+    ).to_numpy(np.float32)
+    probes, nearest, products = rng.permutation(n)[:_N_PROBES], [], []
+    for rows in _in_pieces(probes, n):
+        distances = _distances(scaled, rows)
+        distances[np.arange(len(rows)), rows] = np.inf
+        others = np.argpartition(distances, k)[:, :k]
+        nearest.append(np.take_along_axis(distances, others, axis=1))
+        products.append(outcome[rows, None] * outcome[others])
+    order = np.argsort(np.vstack(nearest), axis=None)
+    distance, product = np.vstack(nearest).ravel()[order], np.vstack(products).ravel()[order]
+    grid = np.median(np.vstack(nearest).max(axis=1)) * 1.095 ** np.arange(-70.0, 1)
+    # Among ordinary rows, the number of neighbours grows as a power of the distance. With repeats it rises,
+    # stalls, and rises again. The higher the dimension, the more growth still counts as a stall.
+    count = np.searchsorted(distance, grid, "right") / len(probes)
     growth = count[_WINDOW:] / np.maximum(count[:-_WINDOW], 0.2) - 1
-    # The higher the dimension, the steeper the growth, and the more of it still counts as a stall.
-    stalls = (count[:-_WINDOW] >= 0.2) & (growth < np.clip(growth[-1] / 3, 0.1, 1.5))
-    if not stalls.any():
+    stalls = (count[:-_WINDOW] >= 0.2) & (growth < np.clip(growth[-1] / 3, 0.1, 1))
+    # Noisier repeats leave no gap. But in many dimensions, only they make the very nearest rows share an
+    # outcome that slightly further ones do not.
+    shared = np.cumsum(product) / max(np.mean(outcome[probes] ** 2), 1e-300)
+    is_abrupt = (
+        shared[len(probes)] > 0.5 * len(probes) and shared[-1] - shared[len(shared) // 2] < len(shared) / 30
+    )
+    if is_abrupt and growth[-1] > 3 and n <= _MOST_LINKED and not (stalls & (growth < 0.1)).any():
+        codes = _linked(scaled, outcome, distance[(shared - np.arange(len(shared)) / 6).argmax()])
+    elif stalls.any():
+        codes = _connected(scaled, grid[-1 - _WINDOW // 2 - np.where(stalls, growth, np.inf)[::-1].argmin()])
+    else:
         return None
-    reach = grid[
-        np.where(stalls, growth + 1e-9 * np.arange(len(growth))[::-1], np.inf).argmin() + _WINDOW // 2
-    ]
+    return _unless_single(pd.factorize(np.where(_is_modest(codes), codes, n + 1 + np.arange(n)))[0])
+
+
+def _connected(scaled: np.ndarray, reach: float) -> np.ndarray:
+    pieces = _in_pieces(np.arange(len(scaled)), len(scaled))
     links = sparse.vstack(
-        [
-            sparse.csr_array(_crowdless(_distances(scaled, rows) <= reach))
-            for rows in _in_pieces(np.arange(n), n)
-        ]
-    ).astype(np.float32)
+        [sparse.csr_array(_crowdless(_distances(scaled, rows) <= reach)) for rows in pieces]
+    )
+    links = links.astype(np.float32)
     # A stray link joins two rows that share few of their other neighbours.
     shared, degree = (links @ links.T).multiply(links).tocoo(), links.sum(axis=1)
     shared.data = shared.data >= 0.55 * np.maximum(degree[shared.row], degree[shared.col])
     shared.eliminate_zeros()
-    codes = sparse.csgraph.connected_components(shared, directed=False)[1]
-    return _unless_single(pd.factorize(np.where(_is_modest(codes), codes, n + np.arange(n)))[0])
+    return sparse.csgraph.connected_components(shared, directed=False)[1]
+
+
+def _linked(scaled: np.ndarray, outcome: np.ndarray, reach: float) -> np.ndarray:
+    """Average linkage, with rows of different outcomes further apart."""
+    from scipy.cluster.hierarchy import fcluster, linkage
+    from scipy.spatial.distance import pdist
+
+    points = np.column_stack([scaled, outcome / outcome.std() * np.sqrt(reach) / 2])
+    return fcluster(linkage(pdist(points, "sqeuclidean"), "average"), 1.15 * reach, "distance")
 
 
 def _in_pieces(rows: np.ndarray, n: int) -> list[np.ndarray]:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from rcwidgets.io.dataset import number_block, number_columns
-from rcwidgets.stats.clustering import is_erratic, variance_between
+from rcwidgets.stats.clustering import centred, is_erratic, is_flat, variance_between
 from rcwidgets.table.grouping import lot_codes
 
 _MOST_NUMBERED_LEVELS = 100
@@ -34,7 +34,7 @@ def counter_reason(column: pd.Series, outcomes: np.ndarray) -> str | None:
     return "an identifier: a different whole number in every row" if is_serial else None
 
 
-def is_numbered_category(column: pd.Series, outcomes: np.ndarray, groups: np.ndarray) -> bool:
+def is_numbered_category(column: pd.Series, outcomes: np.ndarray, groups: np.ndarray, n_tried: int) -> bool:
     """Whether the outcome jumps about from one whole number to the next, as it does between tools."""
     known = np.flatnonzero(column.notna())
     if not 3 <= column.nunique() <= min(_MOST_NUMBERED_LEVELS, len(known) / 10):
@@ -44,5 +44,5 @@ def is_numbered_category(column: pd.Series, outcomes: np.ndarray, groups: np.nda
     first = np.unique(groups[known] * len(column) + levels, return_index=True)[1]
     levels, x = levels[first], outcomes[:, known[first]]
     sizes = np.bincount(levels)
-    is_even = len(levels) ** 2 / (sizes @ sizes) >= 0.6 * len(sizes) and len(levels) >= 2 * len(sizes)
-    return bool(is_even and is_erratic(x - x.mean(axis=1, keepdims=True), levels).any())
+    is_even = (len(sizes) < 9 or is_flat(sizes)) and sizes.min() >= 3 and np.median(sizes) >= sizes.mean() / 2
+    return bool(is_even and is_erratic(centred(x), levels, 0.01 / n_tried / len(x)).any())

@@ -84,7 +84,7 @@ class Tabs(w.Box):
             views |= {section.title: section.blocks for section in result.sections()}
             if self._runner.pinned is not None:
                 views[PINNED] = result.changes_since(self._runner.pinned).blocks
-            if type(result).detail is not Result.detail:
+            if type(result).subjects is not Result.subjects:
                 views[DETAIL] = partial(self._detail, result, self._runner.dataset, self._subject)
             views[EXPORT] = list
         return views

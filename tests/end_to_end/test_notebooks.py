@@ -11,7 +11,8 @@ import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
 from rcwidgets.catalog import TEMPLATES
-from rcwidgets.reports.execute import execute, fresh_kernel
+from rcwidgets.reports.execute import execute
+from rcwidgets.reports.kernel import fresh_kernel
 
 ROOT = Path(__file__).parents[2]
 SYNC = runpy.run_path(str(ROOT / "scripts" / "sync_settings.py"))

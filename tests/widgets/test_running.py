@@ -1,6 +1,7 @@
 import threading
 import time
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -134,3 +135,13 @@ def test_text_does_not_wait_for_a_figure_and_an_overtaken_figure_is_dropped(word
 
 def test_time_left_follows_the_pace_so_far():
     assert str(Progress("Splits", 50, 1000, 10)) == "Splits: 50 of 1,000, about 3 min left"
+
+
+def test_pruning_another_table_shows_that_tables_list(explore):
+    rng = np.random.default_rng(0)
+    inputs = pd.DataFrame(rng.standard_normal((300, 4)), columns=list("abcd"))
+    first, second = (inputs.assign(y=inputs[name] + 0.3 * rng.standard_normal(300)) for name in "ab")
+    explorer = explore(first, "pruning", targets="y", depths=1, width=8, n_steps=30).run().wait()
+    assert explorer.result.keep[0] == "a"
+    explorer.bench.inputs.choose(second)
+    assert explorer.run().wait().result.keep[0] == "b"

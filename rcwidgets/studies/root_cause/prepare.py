@@ -111,7 +111,7 @@ def prepare(dataset: Dataset, settings: RootCauseSettings) -> PreparedRootCause:
     reserved[outcome.column] = f"the outcome: a row fails when {outcome.rule}"
     outcomes = pd.DataFrame({outcome.column: y})
     measured = None if outcome.measurement is None else pd.Series(outcome.measurement, name=outcome.column)
-    table = prepare_table(frame, outcomes, s, reserved, notes, measured, keep_ranges=True)
+    table = prepare_table(frame, outcomes, s, reserved, notes, measured, seeks_causes=True)
     features, time = table.features, table.time.column if table.time else None
     if table.groupings:
         _check_lots(table.groupings[-1], y, frame)

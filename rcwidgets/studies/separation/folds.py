@@ -10,7 +10,7 @@ from rcwidgets.table.repeats import MOST_COPIES
 class DealtFolds(Facts):
     """The folds of the training events, where lots or periods of time decided them."""
 
-    keys: np.ndarray
+    hashes: np.ndarray
     folds: np.ndarray
 
 
@@ -32,7 +32,7 @@ def fold_of(keys: np.ndarray, n_folds: int, seed: int, dealt: DealtFolds | None)
     fold = (pd.util.hash_array(keys ^ salt) % np.uint64(n_folds)).astype(int)
     if dealt is None:
         return fold
-    found = pd.Index(dealt.keys).get_indexer(keys)
+    found = pd.Index(dealt.hashes).get_indexer(keys)
     return np.where(found >= 0, dealt.folds[found], fold)
 
 

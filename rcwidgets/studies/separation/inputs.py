@@ -33,7 +33,7 @@ def reserved_columns(samples: Samples, settings: SeparationSettings, notes: Note
         for name in find_columns(frame, getattr(settings, setting), setting)
     ]
     free = frame.columns.difference([*reserved, *named], sort=False).tolist()
-    doubtful = dict(_absent(samples, free))
+    doubtful = dict(_absent(samples, free, bool(settings.background or settings.background_sheet)))
     central = frame[samples.central]
     weights = likely_weights(
         central[free], samples.rows("signal")[samples.central], central.get(samples.weight)
@@ -51,10 +51,11 @@ def reserved_columns(samples: Samples, settings: SeparationSettings, notes: Note
     return reserved | doubtful
 
 
-def _absent(samples: Samples, names: list[str]) -> Iterator[tuple[str, str]]:
+def _absent(samples: Samples, names: list[str], is_split: bool) -> Iterator[tuple[str, str]]:
+    """Within one table, a column that is empty for one class is a leak like any other."""
     filled = samples.frame[names].notna().to_numpy()
     for sample, words in (("data", "real data"), ("signal", "signal"), ("background", "background")):
-        if (rows := samples.rows(sample)).any():
+        if (rows := samples.rows(sample)).any() and (is_split or sample == "data"):
             lacking = filled[samples.central].any(axis=0) & ~filled[rows].any(axis=0)
             if names and lacking.all():
                 raise InputError(

@@ -129,7 +129,7 @@ def _dealt(
     if groups is None or (groups[first] == np.arange(len(first))).all():
         return event, None
     fold = dealing_order(positive[first], random_stream(settings.seed, 1), groups[first]) % settings.n_folds
-    return groups[first][event], DealtFolds(keys=keys[first], folds=fold.astype(np.int8))
+    return groups[first][event], DealtFolds(hashes=keys[first], folds=fold.astype(np.int8))
 
 
 def _carried(samples: Samples, features: Features, settings: SeparationSettings) -> list[str]:

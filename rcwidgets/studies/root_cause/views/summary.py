@@ -31,9 +31,11 @@ def headline(result: RootCauseResult) -> str:
         text = f"{leak_sentence(aside)} Without {_them(aside)}, {rest}"
     elif supported:
         text = support[0].upper() + support[1:]
+    elif separating:
+        text = f"Drift or lots could account for every tie to {failures}."
     else:
         text = f"Nothing is supported: no variable is tied to {failures} more closely than chance allows."
-    if supported and separating:
+    if separating:
         text += f" {_separating_words(result, separating)}"
     if not supported and result.setup.lot and not result.settings.lot:
         text += f" They do cluster by {strong(result.setup.lot)}, which was taken as the lot."
@@ -46,7 +48,7 @@ def _them(items: Sized) -> str:
 
 def _separating_words(result: RootCauseResult, names: list[str]) -> str:
     verb = "separates" if len(names) == 1 else "each separate"
-    text = f"{listed(map(strong, names))} {verb} failures from good rows, which a cause or a leak would do."
+    text = f"{listed(map(strong, names))} {verb} failures from good rows, as either a cause or a leak would."
     if result.second_look is not None:
         others = listed(map(strong, result.with_verdict(SUPPORTED, "second_look_suspects")))
         text += (
@@ -114,8 +116,6 @@ def _warnings(result: RootCauseResult) -> Iterator[str]:
         if fits.errors:
             share = f"{len(fits.errors):,} of {len(result.splits):,}"
             yield f"{share} {MODELS[model]} fits failed and are left out. {fits.errors[0]}"
-    if result.verdicts is not None and result.verdicts.separating and not result.with_verdict(SUPPORTED):
-        yield _separating_words(result, result.verdicts.separating)
 
 
 def _findings(result: RootCauseResult) -> Iterator[str]:
