@@ -44,7 +44,7 @@ def find_groupings(
     names = np.array(features.variables, dtype=object)[features.owner[chosen]]
     evidence = LotEvidence(centred(outcomes.T), inputs, names, place / n_rows, times is not None)
     named = None if lot is None else Grouping(lot_codes(lot), str(lot.name))
-    copies = exact_copies(features.matrix)
+    copies = exact_copies(features.matrix, outcomes[:, 0])
     found = [] if copies is None else [Grouping(copies, kind="copies")]
     while keys is not None and (best := _best_key(keys, evidence, found, named)):
         found, keys = _nested(found, best), keys.drop(columns=best.column)

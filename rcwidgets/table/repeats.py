@@ -4,13 +4,15 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from rcwidgets.core.parallel import random_stream
+
 MOST_COPIES = 10
 _N_PROBES, _N_NEIGHBOURS = 300, 64
 _MOST_LINKED = 8000
 _WINDOW = 4  # steps of the grid of squared distances: a fifth more in distance
 
 
-def exact_copies(matrix: np.ndarray) -> np.ndarray | None:
+def exact_copies(matrix: np.ndarray, outcome: np.ndarray) -> np.ndarray | None:
     """Rows with the same inputs, where chance would not make them so."""
     key = np.zeros(len(matrix), np.uint64)
     for start in range(0, matrix.shape[1], 16):
@@ -19,15 +21,17 @@ def exact_copies(matrix: np.ndarray) -> np.ndarray | None:
         if len(pd.unique(key)) == len(key):
             return None
     codes = pd.factorize(key)[0]
-    sizes, log_chance = np.bincount(codes), np.zeros(len(codes))
+    log_chance = np.zeros(len(codes))
     for column in matrix.T[:: matrix.shape[1] // 200 + 1]:
         values = pd.factorize(column, use_na_sentinel=False)[0]
         log_chance += np.log(np.bincount(values) / len(codes))[values]
     # Among few columns of few values, rows meet by chance, but not all of them an even number of times.
+    patterns = pd.factorize(codes * len(codes) + pd.factorize(outcome, use_na_sentinel=False)[0])[0]
+    sizes = np.bincount(patterns)
     times = np.gcd.reduce(sizes) if len(sizes) >= 20 and np.ptp(sizes) else 1
     is_copy = (log_chance < np.log(0.01 / len(codes) ** 2) / 1.25) & _is_modest(codes)
-    turn = pd.Series(codes).groupby(codes).cumcount().to_numpy() // times
-    return _unless_single(pd.factorize(codes * len(codes) + np.where(is_copy, 0, turn))[0])
+    turn = pd.Series(patterns).groupby(patterns).cumcount().to_numpy() // times
+    return _unless_single(pd.factorize(np.where(is_copy, -1 - codes, patterns * len(codes) + turn))[0])
 
 
 def equal_runs(outcome: np.ndarray) -> np.ndarray | None:
@@ -43,10 +47,9 @@ def near_repeats(scaled: np.ndarray, outcome: np.ndarray) -> np.ndarray | None:
     if scaled.shape[1] < 4 or k < 8:
         return None
     # Rounded values lie on a grid, whose gaps would pass for those around knots.
-    rng, gaps = np.random.default_rng(0), pd.DataFrame(np.diff(np.sort(scaled[:5000], axis=0), axis=0))
-    scaled = scaled + (rng.random(scaled.shape, np.float32) - 0.5) * gaps[gaps > 0].median().fillna(
-        0
-    ).to_numpy(np.float32)
+    rng, gaps = random_stream(0, 1), pd.DataFrame(np.diff(np.sort(scaled[:5000], axis=0), axis=0))
+    steps = gaps[gaps > 0].median().fillna(0).to_numpy(np.float32)
+    scaled = scaled + (rng.random(scaled.shape, np.float32) - 0.5) * steps
     probes, nearest, products = rng.permutation(n)[:_N_PROBES], [], []
     for rows in _in_pieces(probes, n):
         distances = _distances(scaled, rows)

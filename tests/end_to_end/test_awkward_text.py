@@ -86,7 +86,7 @@ def test_the_executed_notebook_shows_the_names_as_typed(report):
     notebook = nbformat.read(report / "report.ipynb", as_version=4)
     outputs = [output["data"] for cell in notebook.cells for output in cell.get("outputs", [])]
     assert {kind for output in outputs for kind in output} == {"text/html", "text/plain"}
-    soup = BeautifulSoup("".join(output["text/html"] for output in outputs), "html.parser")
+    soup = BeautifulSoup("".join(output.get("text/html", "") for output in outputs), "html.parser")
     assert not soup.select("script, u, i, [onerror]")
     assert [name for name in NAMES if name not in soup.get_text()] == []
     assert all(text.count("$") < 2 for text in soup.strings), "MathJax would pair them"
@@ -131,7 +131,7 @@ def test_parameters_as_papermill_passes_them(tmp_path):
         [str(template), str(tmp_path / "out.ipynb"), "--no-progress-bar", *arguments], standalone_mode=False
     )
     page = BeautifulSoup(
-        notebook_page(nbformat.read(tmp_path / "out.ipynb", as_version=4), ""), "html.parser"
+        notebook_page(nbformat.read(tmp_path / "out.ipynb", as_version=4), "", tmp_path), "html.parser"
     )
     rows = {
         row.td.text: row.find_all("td")[1].text for row in page.find_all("tr") if len(row.find_all("td")) > 1
