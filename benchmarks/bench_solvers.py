@@ -14,7 +14,7 @@ import pandas as pd
 
 from benchmarks.measure import cpu_seconds, print_table
 from rcwidgets.core.folds import stratified_folds
-from rcwidgets.data.planted import planted_table
+from rcwidgets.data.planted import WEIGHTS, planted_table
 from rcwidgets.models import LassoLogistic, RelevanceVectorClassifier
 from rcwidgets.models.binary import standardised_terms
 from rcwidgets.models.lasso_path import STEP, cross_validate, fit_lasso
@@ -26,7 +26,7 @@ Timed = tuple[float, np.ndarray]
 
 
 def folds_of(y: np.ndarray) -> np.ndarray:
-    return stratified_folds(y, 5, 1, np.random.default_rng(0))
+    return stratified_folds(y if y.dtype == bool else np.zeros(len(y)), 5, 1, np.random.default_rng(0))
 
 
 def grid_of(X: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -35,6 +35,18 @@ def grid_of(X: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 def our_lasso(X: np.ndarray, y: np.ndarray) -> Timed:
     return cpu_seconds(lambda: LassoLogistic(n_repeats=1, random_state=0).fit(X, y).coef_[0], 5)
+
+
+def our_regression(X: np.ndarray, y: np.ndarray) -> Timed:
+    def fit() -> np.ndarray:
+        terms, _, scale = standardised_terms(X)
+        return (
+            fit_lasso(terms, (y - y.mean()) / y.std(), np.ones(len(y)), folds_of(y), linear=True).coef
+            * y.std()
+            / scale
+        )
+
+    return cpu_seconds(fit, 5)
 
 
 def our_whole_grid(X: np.ndarray, y: np.ndarray) -> Timed:
@@ -50,7 +62,10 @@ def adelie_lasso(X: np.ndarray, y: np.ndarray, n_penalties: int = 100) -> Timed:
     import adelie
 
     def fit() -> np.ndarray:
-        matrix, loss = np.asfortranarray(X), adelie.glm.binomial(y * 1.0)
+        matrix, loss = (
+            np.asfortranarray(X),
+            (adelie.glm.binomial if y.dtype == bool else adelie.glm.gaussian)(y * 1.0),
+        )
         options = {"min_ratio": 0.01, "lmda_path_size": n_penalties, "progress_bar": False}
         search = adelie.cv_grpnet(matrix, loss, n_folds=5, seed=0, **options)
         state = adelie.grpnet(matrix, loss, lmda_path=search.lmdas[: search.best_idx + 1], progress_bar=False)
@@ -101,7 +116,40 @@ CONTESTS: dict[str, dict[str, Callable[[np.ndarray, np.ndarray], Timed]]] = {
 }
 
 
+def regression() -> None:
+    runs = []
+    for seed in (101, 102, 103):
+        frame, factor = planted_table(2194, 410, seed=seed)
+        X, factors = frame.drop(columns="fail").to_numpy(), np.array(list(factor.values()))
+        drive = sum(weight * X[:, factors == k].mean(axis=1) for k, weight in enumerate(WEIGHTS))
+        y = drive / drive.std() + 0.8 * np.random.default_rng([seed, 1]).standard_normal(len(X))
+        X, y = (X - X[:574].mean(axis=0)) / X[:574].std(axis=0), y - y[:574].mean()
+        for name, solver in {
+            "rcwidgets": our_regression,
+            "adelie": adelie_lasso,
+            "glmnet": glmnet_lasso,
+        }.items():
+            seconds, coef = solver(X[:574], y[:574])
+            runs.append(
+                (
+                    name,
+                    seconds,
+                    1 - np.mean((y[574:] - X[574:] @ coef) ** 2) / np.mean(y[574:] ** 2),
+                    np.count_nonzero(coef),
+                )
+            )
+    show("LASSO regression, 5 folds and a refit, each on its own path", runs, "held_out_r2")
+
+
+def show(title: str, runs: list[tuple], score: str) -> None:
+    table = pd.DataFrame(runs, columns=["solver", "cpu_seconds", score, "variables"])
+    table = table.groupby("solver", sort=False, as_index=False).mean()
+    table["times_ours"] = table["cpu_seconds"] / table["cpu_seconds"][0]
+    print_table(f"{title} (mean of 3 simulated tables)", table.to_dict("records"))
+
+
 def main(data: Path | None) -> None:
+    regression()
     for title, solvers in CONTESTS.items():
         runs = []
         for seed in (101, 102, 103):
@@ -114,7 +162,4 @@ def main(data: Path | None) -> None:
             for name, solver in solvers.items():
                 seconds, coef = solver(np.ascontiguousarray(X[train]), y[train])
                 runs.append((name, seconds, auc(y[rest], X[rest] @ coef), np.count_nonzero(coef)))
-        table = pd.DataFrame(runs, columns=["solver", "cpu_seconds", "held_out_auc", "variables"])
-        table = table.groupby("solver", sort=False, as_index=False).mean()
-        table["times_ours"] = table["cpu_seconds"] / table["cpu_seconds"][0]
-        print_table(f"{title} (mean of 3 simulated tables)", table.to_dict("records"))
+        show(title, runs, "held_out_auc")

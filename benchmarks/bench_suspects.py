@@ -1,10 +1,11 @@
 """Recall and false suspects on simulated truth, beside the paper's rule and the ipss package.
 
-Peer: `pip install ipss`. With `--data`, it also runs secom, tennessee_fault4 and tennessee_fault14 (.csv.gz).
+Peer: `pip install ipss`. With `--data`, it also tries real series: see `real_series.py`.
 """
 
 from collections.abc import Callable, Iterable
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -12,20 +13,42 @@ import numpy as np
 import pandas as pd
 
 import rcwidgets as rc
+from benchmarks import real_series
 from benchmarks.measure import cpu_seconds, print_table
+from benchmarks.verdicts import judged, supported
 from rcwidgets.data import pitfalls
-from rcwidgets.data.planted import WEIGHTS, planted_table
+from rcwidgets.data.planted import CHAIN_CAUSES, WEIGHTS, chain_table, planted_table
 
 SEEDS = range(5000, 5100)
 
 
 def study(frame: pd.DataFrame, **settings: Any) -> Any:
-    """The verdicts do not depend on the splits, so two are enough; all else is at its default."""
     return rc.root_cause(frame, **{"target": "fail", "n_splits": 2, "n_jobs": 1} | settings)
 
 
-def supported(frame: pd.DataFrame, **settings: Any) -> list[str]:
-    return study(frame, **settings).with_verdict("supported")
+def on_chain(n_rows: int, n_failures: int | None, seeds: Iterable[int]) -> dict:
+    """A suspect is false if none of its candidates is a cause."""
+    runs, sizes = [], []
+    for seed in seeds:
+        result = judged(chain_table(n_rows, n_failures, seed), target="fail" if n_failures else "y")
+        sets = [set(result.candidates(name)) for name in result.with_verdict("supported")]
+        found = [any(cause in names for names in sets) for cause in CHAIN_CAUSES]
+        runs.append((np.mean(found), any(names.isdisjoint(CHAIN_CAUSES) for names in sets)))
+        sizes += map(len, sets)
+    recall, false = np.mean(runs, axis=0)
+    return {
+        "tables": len(runs),
+        "recall": recall,
+        "tables_with_a_false": false,
+        "median_size": np.median(sizes),
+    }
+
+
+def beside_a_step(seed: int) -> bool:
+    """Whether a drifting input is supported beside one that nearly separates a single block of failures."""
+    frame = pitfalls.drifting_rows(seed, one_block=True)
+    valve = 3 * frame["fail"] + np.random.default_rng(seed).standard_normal(len(frame))
+    return supported(frame.assign(valve=valve)) != ["valve"]
 
 
 def papers_rule(frame: pd.DataFrame, model: str) -> list[str]:
@@ -74,7 +97,7 @@ NULLS: dict[str, tuple[Callable[[int], pd.DataFrame], dict[str, str]]] = {
 
 
 def pair_found(seed: int) -> tuple[bool, bool]:
-    tables = study(pitfalls.corner_fault(seed)).tables
+    tables = judged(pitfalls.corner_fault(seed)).tables
     named = any({pair.first, pair.second} == {"x1", "x2"} for pair in tables["pairs"].itertuples())
     return set(tables["suspects"]["variable"][:2]) == {"x1", "x2"}, named
 
@@ -101,13 +124,24 @@ def main(data: Path | None) -> None:
         "RVM frequency of 60%, 100 splits": (partial(papers_rule, model="rvm"), SEEDS[:5]),
         "ipss, FDR 0.1, default selector": (ipss_rule, SEEDS[:2]),
     }
-    rows = [{"rule": name} | on_planted(*job) for name, job in rules.items()]
+    rows = [
+        {"rule": name} | on_planted(*job)
+        for name, job in rules.items()
+        if "ipss" not in name or find_spec("ipss")
+    ]
     rows.append({"rule": "rcwidgets verdicts, a single cause"} | on_planted(supported, SEEDS[:20], (1,)))
     print_table("Simulated 1500 x 1988 table with 100 failures and six causes", rows)
+    chains = {"100 failures in 1500 rows": (1500, 100), "measured, 400 rows": (400, None)}
+    print_table(
+        "Simulated chain table", [{"outcome": name} | on_chain(*size, SEEDS) for name, size in chains.items()]
+    )
     rows = [
         {"case": name, "runs_with_a_false": sum(bool(supported(make(seed), **settings)) for seed in SEEDS)}
         for name, (make, settings) in NULLS.items()
     ]
+    rows.append(
+        {"case": "one block, beside a real step", "runs_with_a_false": sum(map(beside_a_step, SEEDS))}
+    )
     print_table(f"Simulated tables without a cause, {len(SEEDS)} runs each", rows)
     first, named = np.sum([pair_found(seed) for seed in SEEDS[:40]], axis=0)
     print_table(
@@ -115,3 +149,4 @@ def main(data: Path | None) -> None:
     )
     if data is not None:
         real_data(data)
+        real_series.main(data)

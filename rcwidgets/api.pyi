@@ -16,6 +16,7 @@ def root_cause(
     *,
     target: str | None = None,
     positive: str | float | None = None,
+    good: str | None = None,
     spec_low: float | None = None,
     spec_high: float | None = None,
     models: Literal['nb_forward', 'nb_backward', 'lasso', 'rvm', 'trees'] | Sequence[Literal['nb_forward', 'nb_backward', 'lasso', 'rvm', 'trees']] = (),
@@ -28,6 +29,7 @@ def root_cause(
     spread: bool = True,
     center_within: str | Sequence[str] = (),
     row_order: bool = True,
+    max_delay: str | None = None,
     alpha: float = 0.05,
     cluster_threshold: float = 0.8,
     min_frequency: float = 0,
@@ -55,8 +57,9 @@ def root_cause(
 
     Args:
         data: A DataFrame or the path of a file. By default, the built-in data.
-        target: The column that holds the outcome.
+        target: The column that holds the outcome: pass or fail, kinds of failure, or a measurement.
         positive: The target's value that marks a failure. Usual labels, such as 1 or FAIL, need no setting.
+        good: The target's value that marks a good row, when the others are kinds of failure.
         spec_low: For a measured target: a row below this limit is a failure.
         spec_high: For a measured target: a row above this limit is a failure.
         models: The models to fit. By default lasso, rvm and trees, and naive Bayes too for up to 50 variables.
@@ -69,8 +72,9 @@ def root_cause(
         spread: Also look for faults on both sides of a variable's range, and guard the models against outliers.
         center_within: Columns, such as tool or recipe, whose levels are removed from every variable.
         row_order: Allow for drift between neighbouring rows. Turn it off if the rows are sorted by anything but time.
+        max_delay: Longest delay from a cause to the outcome, as 2h or in rows. By default 36 rows, if evenly spaced.
         alpha: Accepted chance that any supported suspect is false.
-        cluster_threshold: Mean absolute correlation at which variables form one group.
+        cluster_threshold: Mean absolute correlation at which variables form one group of the ranking.
         min_frequency: Show only what some model selected in at least this percentage of the splits.
         n_shown: Rows shown of each ranking.
         show_models: The fitted models to show. By default, all.

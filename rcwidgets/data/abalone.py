@@ -16,5 +16,5 @@ def abalone() -> Dataset:
         frame,
         describe_frame(frame, "Abalone", credit=CREDIT),
         audit=(Entry("sex", "recoded", "male, female and infant are 1, 2 and 3"),),
-        defaults={"target": "rings", "positive": "19"},
+        defaults={"target": "rings", "positive": "19", "spread": False},
     )

@@ -1,9 +1,10 @@
-"""A simulated wide table whose causes are known."""
+"""Simulated wide tables whose causes are known."""
 
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.signal import lfilter
 
 WEIGHTS = (1, -0.8, 0.7, 0.6, -0.5, 0.4)
 
@@ -41,3 +42,21 @@ def planted_table(
     fail = pd.Series((risk >= np.sort(risk)[-n_failures]).astype(int), name="fail")
     frame = pd.concat([pd.DataFrame(values, columns=names), fail], axis=1)
     return Planted(frame, dict(zip(names, factor.tolist(), strict=True)))
+
+
+CHAIN_CAUSES = tuple(f"x{37 + 65 * number}" for number in range(len(WEIGHTS)))
+
+
+def chain_table(n_rows: int = 1500, n_failures: int | None = 100, seed: int = 0) -> pd.DataFrame:
+    """400 columns, each 0.97 of its neighbour plus noise, as in a spectrum. Six, 65 apart, are the causes.
+
+    They decide as in `planted_table`. With no `n_failures`, the outcome is the measurement `y`.
+    """
+    rng = np.random.default_rng(seed)
+    noise = rng.standard_normal((n_rows, 400))
+    noise[:, 1:] *= np.sqrt(1 - 0.97**2)
+    frame = pd.DataFrame(lfilter([1], [1, -0.97], noise), columns=[f"x{number}" for number in range(1, 401)])
+    drive = frame[list(CHAIN_CAUSES)].to_numpy() @ np.array(WEIGHTS)
+    y = drive / drive.std() + 0.8 * rng.standard_normal(n_rows)
+    outcome = {"y": y} if n_failures is None else {"fail": (y >= np.sort(y)[-n_failures]).astype(int)}
+    return pd.concat([frame, pd.DataFrame(outcome)], axis=1)

@@ -113,6 +113,6 @@ def simulated_spectra() -> Dataset:
     return Dataset(
         frame,
         describe_frame(frame, "Plasma-etch spectra", simulated=True),
-        defaults={"target": "etch_rate", "spec_low": limit},
+        defaults={"target": "etch_rate", "spec_low": limit, "spread": False},
         extras=extras,
     )

@@ -1,4 +1,4 @@
-"""A balanced random forest on LightGBM, with a sparse rule for which variables it relies on."""
+"""A random forest on LightGBM, with a sparse rule for which variables it relies on."""
 
 from typing import NamedTuple
 
@@ -17,27 +17,35 @@ class ForestFit(NamedTuple):
     strength: np.ndarray
     """Each term's share of the gain, or zero if a column of noise gained as much."""
 
-    def log_odds(self, x: np.ndarray) -> np.ndarray:
-        """At equal class frequencies. The columns of noise are held at their mean."""
+    def predict(self, x: np.ndarray) -> np.ndarray:
+        """The measurement, or log odds at equal class frequencies. The columns of noise are held at 0."""
         rows = np.zeros((x.shape[1], self.booster.num_feature()), np.float32)
         rows[:, : len(self.used)] = x[self.used].T
-        # A leaf is one Newton step from a chance of 1/2, which is 4 (share of failures - 1/2).
-        share = 0.5 + np.asarray(self.booster.predict(rows, raw_score=True, num_threads=1)) / (
-            4 * self.booster.num_trees()
+        mean = (
+            np.asarray(self.booster.predict(rows, raw_score=True, num_threads=1)) / self.booster.num_trees()
         )
-        return logit(np.clip(share, 1e-3, 1 - 1e-3))
+        if self.booster.params["objective"] == "l2":
+            return mean
+        # A leaf is one Newton step from a chance of 1/2, which is 4 (share of failures - 1/2).
+        return logit(np.clip(0.5 + mean / 4, 1e-3, 1 - 1e-3))
 
 
 def fit_forest(x: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> ForestFit:
-    """Fit terms by rows. Each tree draws its own balanced sample, so the commoner class is not wasted."""
+    """Fit terms by rows. For two classes each tree draws a balanced sample, so no row is wasted."""
     # Continuous noise offers a tree more cuts than a flag does, so it is the harder yardstick.
     columns = np.vstack([x, rng.standard_normal((max(10, len(x) // 5), len(y)), np.float32)])
     kept = _most_promising(columns, y)
     rows, used = columns[kept].T, kept[kept < len(x)]
-    rarer = min(y.sum(), (~y).sum())
-    drawn = 0.8 * rarer if rarer >= 8 else float(rarer)  # a bag must never come out empty
-    parameters = {
-        "objective": "binary",
+    drawn, family = 0.5 * len(y), dict[str, object](objective="l2")
+    if y.dtype == bool:
+        rarer = min(y.sum(), (~y).sum())
+        drawn = 0.8 * rarer if rarer >= 8 else float(rarer)  # a bag must never come out empty
+        family = {
+            "objective": "binary",
+            "pos_bagging_fraction": drawn / y.sum(),
+            "neg_bagging_fraction": drawn / (~y).sum(),
+        }
+    parameters = family | {
         "boosting": "rf",
         "boost_from_average": False,
         "num_leaves": int(np.clip(drawn // 8, 8, 31)),
@@ -47,8 +55,6 @@ def fit_forest(x: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> Forest
         "feature_fraction": float(np.clip(140 / rows.shape[1], 0.02, 0.5)),
         "bagging_freq": 1,
         "bagging_fraction": 0.8,
-        "pos_bagging_fraction": drawn / y.sum(),
-        "neg_bagging_fraction": drawn / (~y).sum(),
         "enable_bundle": False,
         "feature_pre_filter": False,
         "force_col_wise": True,
@@ -64,7 +70,7 @@ def fit_forest(x: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> Forest
 
 
 def _most_promising(columns: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """On a wide table, the columns whose level or spread differs most between the classes.
+    """On a wide table, the columns whose level or spread follows the outcome most closely.
 
     The trees could look at each column only once or twice. The noise faces the same screen, so that
     it remains a fair measure of luck.

@@ -1,6 +1,7 @@
-"""L1 logistic regression along a path of penalties, for many folds at once.
+"""L1 logistic or linear regression along a path of penalties, for many folds at once.
 
-The objective is the weighted mean log loss plus `penalty * sum|coef|`, with a free intercept. Variables are
+The objective is the weighted mean log loss, or half the squared error, plus `penalty * sum|coef|`, with a
+free intercept. Variables are
 the contiguous float32 rows of `x`, and a fold is a row of weights, so no fold copies the data. Each solve
 takes proximal Newton steps: coordinate descent on the Gram matrix of a small working set.
 
@@ -11,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import njit
+from scipy.special import logit
 
 STEP = 0.01 ** (1 / 39)
 """The ratio of successive penalties: 40 of them span two decades."""
@@ -37,35 +39,45 @@ def fit_lasso(
     weight: np.ndarray,
     folds: np.ndarray | None = None,
     penalty: float | None = None,
+    linear: bool = False,
 ) -> LassoFit:
     """Fit at `penalty`, or else at the median of the penalties that the cross-validations choose.
 
-    `x` is terms by rows and standardised; `folds` has one row of fold numbers for each repeat.
+    `x` is terms by rows and standardised; `folds` has one row of fold numbers for each repeat. With
+    `linear`, `y` is a standardised measurement.
     """
     y, weight = y.astype(np.float64), weight / weight.sum()
     top = max(float(np.abs(x @ (weight * (y - weight @ y)).astype(np.float32)).max()), 1e-6)
     grid = top * STEP ** np.arange(_MOST_PENALTIES)
     if penalty is None:
         assert folds is not None
-        penalty = float(np.median(grid[cross_validate(x, y, weight, folds, grid).argmin(axis=1)]))
+        penalty = float(
+            np.median(grid[cross_validate(x, y, weight, folds, grid, linear=linear).argmin(axis=1)])
+        )
     if penalty >= top * (1 - 1e-6):
-        return LassoFit(np.zeros(len(x)), float(np.log(weight @ y / (weight @ (1 - y)))), penalty)
+        return LassoFit(np.zeros(len(x)), float(weight @ y if linear else logit(weight @ y)), penalty)
     descent = np.append(grid[grid > penalty][::2], penalty)
     tolerance = np.append(np.full(len(descent) - 1, _FOLD_TOLERANCE), _FINAL_TOLERANCE)
-    coef, intercept, _ = _walk(x, y, weight[None], np.zeros((1, len(y))), descent, tolerance, 0)
+    coef, intercept, _ = _walk(x, y, weight[None], np.zeros((1, len(y))), descent, tolerance, 0, linear)
     return LassoFit(coef[0], float(intercept[0]), penalty)
 
 
 def cross_validate(
-    x: np.ndarray, y: np.ndarray, weight: np.ndarray, folds: np.ndarray, grid: np.ndarray, stop: bool = True
+    x: np.ndarray,
+    y: np.ndarray,
+    weight: np.ndarray,
+    folds: np.ndarray,
+    grid: np.ndarray,
+    stop: bool = True,
+    linear: bool = False,
 ) -> np.ndarray:
-    """Held-out log loss, repeats by penalties. It is infinite beyond where a repeat stopped."""
+    """Held-out loss, repeats by penalties. It is infinite beyond where a repeat stopped."""
     n_folds = int(folds.max()) + 1
     held_out = (folds[:, None, :] == np.arange(n_folds)[:, None]).reshape(-1, len(y))
     train = weight * ~held_out
     train /= np.maximum(train.sum(axis=1, keepdims=True), 1e-300)
     tolerance = np.full(len(grid), _FOLD_TOLERANCE)
-    loss = _walk(x, y, train, weight * held_out, grid, tolerance, n_folds if stop else 0)[2]
+    loss = _walk(x, y, train, weight * held_out, grid, tolerance, n_folds if stop else 0, linear)[2]
     return loss.reshape(len(folds), n_folds, -1).sum(axis=1)
 
 
@@ -159,6 +171,7 @@ def _solve(
     coef: np.ndarray,
     eta: np.ndarray,
     residual: np.ndarray,
+    linear: bool,
 ) -> float:
     """Optimise over the `strong` variables, in place. Returns the change of the intercept."""
     curvature = np.empty(len(y), np.float32)
@@ -167,9 +180,12 @@ def _solve(
     for attempt in range(61):
         residual_sum = 0.0
         for i in range(len(y)):
-            chance = 1 / (1 + np.exp(min(-eta[i], 30.0))) if weight[i] > 0 else 0.0
-            residual[i] = weight[i] * (y[i] - chance)
-            curvature[i] = weight[i] * max(chance * (1 - chance), 1e-6)
+            if linear:
+                residual[i], curvature[i] = weight[i] * (y[i] - eta[i]), weight[i]
+            else:
+                chance = 1 / (1 + np.exp(min(-eta[i], 30.0))) if weight[i] > 0 else 0.0
+                residual[i] = weight[i] * (y[i] - chance)
+                curvature[i] = weight[i] * max(chance * (1 - chance), 1e-6)
             residual_sum += residual[i]
         m, worst = 0, abs(residual_sum)
         for j in strong:
@@ -190,7 +206,7 @@ def _solve(
         for a in range(m):
             growth += penalty * (abs(target[a]) - abs(coef[work[a]]))
         # The log loss's curvature changes by at most e over a step of 1, so shorter steps always descend.
-        if reach > 1:
+        if reach > 1 and not linear:
             before = _log_loss(y, weight, eta, step, 0.0)
             while size * reach > 1 and _log_loss(y, weight, eta, step, size) + size * growth > before:
                 size /= 2
@@ -242,6 +258,7 @@ def _walk(
     grid: np.ndarray,
     tolerance: np.ndarray,
     folds_per_repeat: int,
+    linear: bool,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each fold's last coefficients and intercept, and its test loss at each penalty that it reached."""
     n_fits, (p, n) = len(train), x.shape
@@ -269,7 +286,16 @@ def _walk(
                         strong[m] = j
                         m += is_strong[fit, j]
                     intercept[fit] += _solve(
-                        x, y, train[fit], strong[:m], penalty, limit, coef[fit], eta[fit], residual[fit]
+                        x,
+                        y,
+                        train[fit],
+                        strong[:m],
+                        penalty,
+                        limit,
+                        coef[fit],
+                        eta[fit],
+                        residual[fit],
+                        linear,
                     )
             for j in range(p):  # one pass over the data checks every fold
                 for fit in range(n_fits):
@@ -286,7 +312,10 @@ def _walk(
         for fit in range(n_fits):
             if alive[fit]:
                 going = True
-                loss[fit, at] = _log_loss(y, test[fit], eta[fit], eta[fit], 0.0)
+                if linear:
+                    loss[fit, at] = np.sum(test[fit] * (y - eta[fit]) ** 2) / 2
+                else:
+                    loss[fit, at] = _log_loss(y, test[fit], eta[fit], eta[fit], 0.0)
                 start = fit + 1 - folds_per_repeat
                 closes_repeat = folds_per_repeat > 0 and (fit + 1) % folds_per_repeat == 0
                 if closes_repeat and _is_past_its_best(loss[start : fit + 1], coef[start : fit + 1], at):

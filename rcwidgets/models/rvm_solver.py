@@ -1,4 +1,4 @@
-"""The logistic relevance vector machine, with one Gaussian prior for each variable.
+"""The relevance vector machine, with one Gaussian prior for each variable.
 
 It follows Tipping and Faul's sequential maximisation of the marginal likelihood. Under a frozen Laplace
 approximation, with C the covariance of the working response, keep A = X C⁻¹ X' and Q = X C⁻¹ t for a pool of
@@ -8,6 +8,9 @@ variables. Adding, re-estimating and deleting are then one operation: a change d
 
 and the posterior mean is variance * Q. The mode is found again after each batch of steps, and the variables
 outside the pool are scored only when the pool has little left to offer.
+
+For a measurement the approximation is exact, and the precision of the noise is estimated again at each scan.
+A precision of 0 stands for the logistic model.
 
 The kernels call each other and stay in one file, because numba's cache misses edits to other files.
 """
@@ -38,18 +41,22 @@ def auto_evidence(n_variables: int) -> float:
     return max(1.0, float(np.log(n_variables)))
 
 
-def fit_rvm(x: np.ndarray, y: np.ndarray, evidence: float | np.ndarray) -> RvmFit:
+def fit_rvm(x: np.ndarray, y: np.ndarray, evidence: float | np.ndarray, linear: bool = False) -> RvmFit:
     """Fit standardised float32 terms by rows. A variable enters only while its q²/s exceeds `evidence`."""
     p, y = len(x), y.astype(np.float64)
     coef, variance, entries = np.zeros(p), np.zeros(p), np.zeros(p, np.int64)
-    eta = np.full(len(y), np.log(y.mean() / (1 - y.mean())))
+    eta = np.full(len(y), y.mean() if linear else np.log(y.mean() / (1 - y.mean())))
+    precision = 0.0
     squares, bar = x * x, np.full(p, evidence, float)
     settled = False
     for scan in range(200):
         active = np.flatnonzero(variance)
         pool = np.arange(p)
+        if linear:
+            noise = np.sum((y - eta) ** 2) / max(len(y) - 1 - len(active), 1) + 1e-4 * y.var() + 1e-12
+            settled, precision = settled and abs(noise * precision - 1) < 0.02, 1 / noise
         if p > _CANDIDATES:
-            ratio = _evidence_ratios(x, squares, y, eta, active, variance[active])
+            ratio = _evidence_ratios(x, squares, y, eta, active, variance[active], precision)
             ratio[(variance > 0) | (entries >= _MOST_ENTRIES)] = 0
             if settled and _gain_of_adding(ratio[ratio > bar].max(initial=1)) < 2 * _SMALLEST_GAIN:
                 break
@@ -59,7 +66,7 @@ def fit_rvm(x: np.ndarray, y: np.ndarray, evidence: float | np.ndarray) -> RvmFi
             break
         state = coef[pool], variance[pool], entries[pool]
         settled = not len(pool) or _optimise(
-            x[pool], y, eta, *state, bar[pool], 2 + scan // 3, 20 + 15 * scan
+            x[pool], y, eta, *state, bar[pool], 2 + scan // 3, 20 + 15 * scan, precision
         )
         coef[pool], variance[pool], entries[pool] = state
     active = np.flatnonzero(variance)
@@ -77,14 +84,17 @@ def _evidence_ratios(
     eta: np.ndarray,
     active: np.ndarray,
     variance: np.ndarray,
+    precision: float,
 ) -> np.ndarray:
     """q²/s of every variable outside the model, at the mode, in one matrix product."""
     chance = 1 / (1 + np.exp(np.minimum(-eta, 30)))
-    curvature = np.maximum(chance * (1 - chance), 1e-8)
+    curvature, residual = np.maximum(chance * (1 - chance), 1e-8), y - chance
+    if precision:
+        curvature, residual = np.full(len(y), precision), precision * (y - eta)
     basis = np.vstack([np.ones(len(y)), x[active]])
     weighted = basis * curvature
     root = np.linalg.cholesky(weighted @ basis.T + np.diag(np.append(0, 1 / variance)))
-    probes = np.vstack([y - chance, solve_triangular(root, weighted, lower=True, check_finite=False)])
+    probes = np.vstack([residual, solve_triangular(root, weighted, lower=True, check_finite=False)])
     products = x @ probes.astype(np.float32).T
     whole = squares @ curvature.astype(np.float32)
     s = whole - np.einsum("ij,ij->i", products[:, 1:], products[:, 1:])
@@ -106,15 +116,24 @@ def _change_variance(a: np.ndarray, q: np.ndarray, j: int, change: float, spare:
 
 @kernel
 def _linearise(
-    x: np.ndarray, y: np.ndarray, eta: np.ndarray, coef: np.ndarray, variance: np.ndarray, rows: np.ndarray
+    x: np.ndarray,
+    y: np.ndarray,
+    eta: np.ndarray,
+    coef: np.ndarray,
+    variance: np.ndarray,
+    rows: np.ndarray,
+    precision: float,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
     """A and Q of the variables `rows`; their weighted means; and the intercept's own Newton step."""
     n, m = len(y), len(rows)
     root, residual = np.empty(n, np.float32), np.empty(n, np.float32)
     total, residual_sum = 0.0, 0.0
     for i in range(n):
-        chance = 1 / (1 + np.exp(min(-eta[i], 30.0)))
-        root[i], residual[i] = np.sqrt(max(chance * (1 - chance), 1e-8)), y[i] - chance
+        if precision:
+            root[i], residual[i] = np.sqrt(precision), precision * (y[i] - eta[i])
+        else:
+            chance = 1 / (1 + np.exp(min(-eta[i], 30.0)))
+            root[i], residual[i] = np.sqrt(max(chance * (1 - chance), 1e-8)), y[i] - chance
         total += root[i] * root[i]
         residual_sum += residual[i]
     # The intercept has a flat prior, which amounts to centring on the weighted mean.
@@ -154,9 +173,10 @@ def _move(
     q: np.ndarray,
     centre: np.ndarray,
     shift: float,
+    must_land: bool,
 ) -> float:
     """Step towards the posterior mean, halving while that does not help. Returns the largest move of eta."""
-    step, reach, must_land = np.zeros(len(y)), 0.0, False
+    step, reach = np.zeros(len(y)), 0.0
     for r in range(len(rows)):
         j = rows[r]
         change = variance[j] * q[r] - coef[j]
@@ -227,11 +247,12 @@ def _optimise(
     evidence: np.ndarray,
     n_batches: int,
     batch_size: int,
+    precision: float,
 ) -> bool:
     """Alternate batches of steps with finding the mode, in place. True once a batch changes nothing."""
     everything, active, spare = np.arange(len(x)), np.empty(len(x), np.int64), np.empty(len(x))
     for _ in range(n_batches):
-        a, q, centre, shift = _linearise(x, y, eta, coef, variance, everything)
+        a, q, centre, shift = _linearise(x, y, eta, coef, variance, everything, precision)
         n_steps = 0
         while n_steps < batch_size:
             j, new = _best_step(a, q, variance, entries, evidence)
@@ -241,7 +262,7 @@ def _optimise(
             _change_variance(a, q, j, new - variance[j], spare)
             variance[j] = new
             n_steps += 1
-        reach = _move(x, y, eta, coef, variance, everything, q, centre, shift)
+        reach = _move(x, y, eta, coef, variance, everything, q, centre, shift, precision > 0)
         m = 0
         for j in range(len(x)):
             active[m] = j
@@ -249,8 +270,8 @@ def _optimise(
         for _ in range(30):
             if reach < (1.0 if n_steps else 1e-3):  # the error after a Newton step is about its square
                 break
-            _, q, centre, shift = _linearise(x, y, eta, coef, variance, active[:m])
-            reach = _move(x, y, eta, coef, variance, active[:m], q, centre, shift)
+            _, q, centre, shift = _linearise(x, y, eta, coef, variance, active[:m], precision)
+            reach = _move(x, y, eta, coef, variance, active[:m], q, centre, shift, precision > 0)
         if n_steps == 0:
             return True
     return False

@@ -15,6 +15,12 @@ def centred(x: np.ndarray) -> np.ndarray:
     )
 
 
+def standardised(x: np.ndarray) -> np.ndarray:
+    x = centred(x)
+    deviation = x.std(axis=-1, keepdims=True)
+    return np.ascontiguousarray(x / np.where(deviation > 0, deviation, 1))
+
+
 def unit_sums(x: np.ndarray, units: np.ndarray) -> np.ndarray:
     """The sum of each row of `x` within each lot, or other unit."""
     members = sparse.csr_array((np.ones(len(units), x.dtype), (units, np.arange(len(units)))))

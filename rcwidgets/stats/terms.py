@@ -41,6 +41,12 @@ class Terms:
         return _learn(self.values, self.ranks, self.column[which], mode, train, others, _NORMAL_QUANTILES)
 
 
+def normal_scores(values: np.ndarray) -> np.ndarray:
+    """The normal quantile of each value's rank, which tames outliers and skew. Ties share one."""
+    _, inverse, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return ndtri((np.cumsum(counts) - counts / 2) / len(values))[inverse]
+
+
 def make_terms(matrix: np.ndarray, owner: np.ndarray, is_level: np.ndarray, spread: bool) -> Terms:
     """The terms of a rows-by-columns matrix. The first ones are its columns, in order."""
     values, n_empty, varied = _condense(np.ascontiguousarray(matrix.T))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from rcwidgets.stats.clustering import centred
+from rcwidgets.stats.clustering import centred, standardised
 from rcwidgets.table.encoding import Features
 from rcwidgets.table.lot_evidence import LotEvidence, Strength
 from rcwidgets.table.repeats import equal_runs, exact_copies, near_repeats
@@ -122,7 +122,5 @@ def _standardised(matrix: np.ndarray) -> np.ndarray:
         np.where(high > low, low, np.nanmin(matrix, 0)),
         np.where(high > low, high, np.nanmax(matrix, 0)),
     )
-    x = centred(
-        ((np.clip(matrix, low, high) / 2 - low / 2) / (high / 2 - low / 2 + 1e-300)).T.astype(np.float32)
-    )
-    return x / np.maximum(x.std(axis=1, keepdims=True), np.float32(1e-12))
+    share = (np.clip(matrix, low, high) / 2 - low / 2) / (high / 2 - low / 2 + 1e-300)
+    return standardised(share.T.astype(np.float32))

@@ -42,13 +42,16 @@ class Outcome:
     column: str
     rows: np.ndarray
     """Positions of the table's rows that have an outcome. The arrays below follow these rows."""
-    positive: np.ndarray
+    y: np.ndarray
+    """Whether each row is positive; for a measurement without limits, that measurement."""
     rule: str
     """What makes a row positive, such as `result is FAIL`."""
     measurement: np.ndarray | None = None
-    """The column's values, when limits decide."""
+    """The column's values, if they are measured."""
     side: np.ndarray | None = None
     """When limits decide: -1 below the lower one, 1 above the upper one, otherwise 0."""
+    kinds: pd.Series | None = None
+    """With several kinds of failure, each row's kind; empty for a good row."""
 
 
 def binary_outcome(
@@ -61,32 +64,44 @@ def binary_outcome(
     notes: Notes | None = None,
 ) -> Outcome:
     """One value against the rest, or a measurement against its limits."""
-    if target is None:
-        raise InputError(
-            f"Set `target` to the column that holds the outcome. {suggestion('', frame.columns)}"
-        )
-    name = find_column(frame, target, "target")
     notes = Notes() if notes is None else notes
-    rows = np.flatnonzero(has_outcome(frame[name], notes, positive))
-    if not len(rows):
-        raise InputError(f"Column {name!r} is empty. Set `target` to the column that holds the outcome.")
-    column = frame[name].iloc[rows]
-    if lost := len(frame) - len(rows):
-        notes.add("(rows)", "left out", f"{lost:,} without a value of {name}")
+    name, rows, column = target_column(frame, target, positive, notes)
     if low is None and high is None:
         outcome = Outcome(name, rows, *_by_value(name, column, positive, meaning, notes))
     else:
         side, rule = _by_limits(name, column, low, high)
         outcome = Outcome(name, rows, side != 0, rule, column.to_numpy(dtype=float), side)
-    if outcome.positive.all() or not outcome.positive.any():
+    if outcome.y.all() or not outcome.y.any():
         raise InputError(
-            f"There is one class only: {outcome.rule} in {'every' if outcome.positive.any() else 'no'} row. "
+            f"There is one class only: {outcome.rule} in {'every' if outcome.y.any() else 'no'} row. "
             "Check `target` and what marks the outcome, or add rows of the other kind."
         )
     return outcome
 
 
-def _label(value: object) -> str:
+def target_column(
+    frame: pd.DataFrame, target: str | None, label: str | None, notes: Notes
+) -> tuple[str, np.ndarray, pd.Series]:
+    """Its name, the rows that have an outcome, and those outcomes. `label` is one that the user named."""
+    if target is None:
+        raise InputError(
+            f"Set `target` to the column that holds the outcome. {suggestion('', frame.columns)}"
+        )
+    name = find_column(frame, target, "target")
+    rows = np.flatnonzero(has_outcome(frame[name], notes, label))
+    if not len(rows):
+        raise InputError(f"Column {name!r} is empty. Set `target` to the column that holds the outcome.")
+    column = frame[name].iloc[rows]
+    if lost := len(frame) - len(rows):
+        notes.add("(rows)", "left out", f"{lost:,} without a value of {name}")
+    return name, rows, column
+
+
+def is_good_word(text: str) -> bool:
+    return plain_label(text) in _SUCCESSES | NO_VALUE | {"none"}
+
+
+def plain_label(value: object) -> str:
     """One spelling for `FAIL`, `fail ` and `Failed`; for 1, 1.0, `01` and True; for `not OK` and `not_ok`."""
     text = folded(cell_text(value))
     if (number := numeral(text)) and number.point is not None and not (number.unit or number.is_bound):
@@ -100,9 +115,12 @@ def has_outcome(column: pd.Series, notes: Notes, positive: str | None = None) ->
     if column.dtype.kind in "biuf":
         return np.isfinite(column.to_numpy(dtype=float, na_value=np.nan))
     codes, texts = cell_labels(column)
-    labels, rows = np.array([_label(text) for text in texts[:100]], dtype=object), np.bincount(codes)[:100]
+    labels, rows = (
+        np.array([plain_label(text) for text in texts[:100]], dtype=object),
+        np.bincount(codes)[:100],
+    )
     is_gap = np.array([label in NO_VALUE or bool(SHEET_ERROR.fullmatch(label.upper())) for label in labels])
-    is_gap &= (labels != _label(positive)) if positive else True
+    is_gap &= (labels != plain_label(positive)) if positive else True
     real = set(labels[~is_gap])
     if not (real & _SUCCESSES or _by_meaning(real) or _answers(real)):
         if len(real) > 1 and all(len(label) == 2 for label in real):  # NA among EU and JP is a region
@@ -122,10 +140,10 @@ def _by_value(
 ) -> tuple[np.ndarray, str]:
     codes, cells = cell_labels(column)
     texts = cells.tolist()
-    labels = np.array([_label(text) for text in texts], dtype=object)
+    labels = np.array([plain_label(text) for text in texts], dtype=object)
     if positive is None:
         wanted = _usual_positive(name, labels[codes], texts, meaning)
-    elif (wanted := _label(positive)) not in labels:
+    elif (wanted := plain_label(positive)) not in labels:
         raise InputError(
             f"`positive` is {positive!r}, which column {name!r} never holds. {suggestion(positive, texts)}"
         )
@@ -176,9 +194,9 @@ def _usual_positive(name: str, labels: np.ndarray, texts: list[str], meaning: st
 def _yes_is_positive(name: str, share_of_yes: float, seeks_failures: bool) -> bool | None:
     """1 is a failure under `failed` and a success under `passed`. None if the name leaves it open."""
     parts = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
-    words = {_label(part) for part in parts} - _FILLERS
+    words = {plain_label(part) for part in parts} - _FILLERS
     if (
-        whole := _label("".join(part for part in parts if _label(part) not in _FILLERS))
+        whole := plain_label("".join(part for part in parts if plain_label(part) not in _FILLERS))
     ) in _FAILURES | _SUCCESSES:
         words = {whole}
     bad, good = words & _FAILURES, words & _SUCCESSES

@@ -70,14 +70,14 @@ def prepare_table(
     settings: TableSettings,
     reserved: Mapping[str, str],
     notes: Notes,
-    measurement: pd.Series | None = None,
+    also: pd.DataFrame | None = None,
     seeks_causes: bool = False,
 ) -> PreparedTable:
     """`outcomes` has a column of numbers for each outcome, in which 1 marks the class of interest.
 
-    `reserved` gives the columns that the study has its own use for, each with the reason. `measurement` is
-    what an outcome was cut from. Leaks are set aside. A study that `seeks_causes` keeps those that are
-    measurements, and minds a flag that marks only a few of the class, which any other study would want.
+    `reserved` gives the columns that the study has its own use for, each with the reason. `also` holds
+    further outcomes that a column could give away. Leaks are set aside. A study that `seeks_causes` keeps
+    those that are measurements, and minds a flag that marks only a few of the class, which others would want.
     """
     excluded, keep = (find_columns(frame, getattr(settings, name), name) for name in ("exclude", "keep"))
     notes.audit = [entry for entry in notes.audit if entry.column not in excluded]  # they may quote its cells
@@ -127,7 +127,7 @@ def prepare_table(
         categories += numbered
         features, audit = learnt()
     features = features.without(found)
-    judged = outcomes if measurement is None else pd.concat([measurement, outcomes], axis=1)
+    judged = outcomes if also is None else pd.concat([also, outcomes], axis=1)
     leaks = [
         leak
         for leak in find_leaks(features, judged, units, groups, 0 if seeks_causes else 0.9).values()

@@ -1,7 +1,5 @@
 """Power and false suspects on simulated truth. benchmarks/bench_suspects.py has the long versions."""
 
-from functools import partial
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -31,15 +29,6 @@ def drawn(rng, log_odds):
     return rng.random(len(log_odds)) < expit(log_odds)
 
 
-def test_most_planted_groups_are_supported_and_few_others():
-    found = []
-    for seed in range(8):
-        frame, factor = planted_table(n_columns=400, seed=seed)
-        found.append({factor[name] for name in supported(frame)})
-    assert np.mean([len(factors & set(range(6))) / 6 for factors in found]) >= 0.85
-    assert sum(max(factors) >= 6 for factors in found) <= 1
-
-
 def test_a_table_sorted_by_its_outcome_loses_little():
     counts = []
     for seed in range(5):
@@ -51,23 +40,6 @@ def test_a_table_sorted_by_its_outcome_loses_little():
 def test_a_single_cause_is_found():
     frame, factor = planted_table(n_columns=400, weights=(1,))
     assert [factor[name] for name in supported(frame)] == [0]
-
-
-NULLS = {
-    "lognormal": (partial(pitfalls.lognormal_inputs, n_columns=150), {}),
-    "rare flags": (partial(pitfalls.rare_flags, n_columns=150), {}),
-    "drift": (pitfalls.drifting_rows, {}),
-    "one block": (partial(pitfalls.drifting_rows, one_block=True), {}),
-    "named lots": (pitfalls.clustered_lots, {"lot": "lot"}),
-    "unnamed lots": (partial(pitfalls.clustered_lots, shuffled=True), {}),
-    "odd lots": (partial(pitfalls.clustered_lots, shuffled=True, skewed=True), {"lot": "lot"}),
-}
-
-
-@pytest.mark.parametrize("case", NULLS)
-def test_useless_inputs_are_rarely_supported(case):
-    make, settings = NULLS[case]
-    assert sum(bool(supported(make(seed), **settings)) for seed in range(15)) <= 2
 
 
 def test_the_nulls_do_fool_a_test_that_ignores_drift_and_lots():
@@ -161,15 +133,6 @@ def test_a_shared_trend_follows_time_whatever_the_order_of_the_file():
     result = study(frame.sample(frac=1, random_state=0), cluster_threshold=0.95)
     assert (result.with_verdict("supported"), result.with_verdict("follows time")) == (["x0"], ["x1"])
     assert result.tables["past"]["auc"][0] > 0.5 + 2 * result.tables["past"]["auc_error"][0]
-
-
-def test_a_step_in_one_input_is_supported_although_the_failures_form_one_block():
-    found = []
-    for seed in range(20):
-        frame = pitfalls.drifting_rows(seed, one_block=True)
-        found.append(supported(frame.assign(valve=3 * frame["fail"] + noise(1200, 1, seed)[0]["x0"])))
-    assert all(names[0] == "valve" for names in found)
-    assert sum(len(names) > 1 for names in found) <= 4  # the hardest case known: about one run in ten
 
 
 def test_two_groups_that_stand_in_for_each_other_do_not_both_vanish():

@@ -111,8 +111,8 @@ def test_a_class_too_rare_for_the_folds(lots):
     def with_failures(n):
         return lots.assign(result=(lots["cause"] + lots["a"]).rank(ascending=False) <= n)
 
-    with pytest.raises(InputError, match="too few failures: 3"):
-        study(with_failures(3))
+    with pytest.raises(InputError, match="too few failures: 2"):
+        study(with_failures(2))
     for train_fraction in (0.7, 0.95):
         assert (
             study(with_failures(10), train_fraction=train_fraction)

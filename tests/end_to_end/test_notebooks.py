@@ -126,6 +126,9 @@ class TestAnswers:
             "supported",
         ]
 
+    def test_a_measurement_shows_what_pass_or_fail_does_not(self):
+        assert lesson(6).verdicts(400, 0.3, 5, 1)["verdict"].tolist() == ["unclear", "supported"]
+
     def test_large_trees_learn_wrong_labels(self):
         boosted = lesson(4).boosted
         errors = [boosted(leaves, wrong)[-1].at[500, "Test"] for leaves in (2, 16) for wrong in (0, 50)]

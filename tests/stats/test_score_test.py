@@ -1,13 +1,16 @@
+from itertools import combinations
+
 import numpy as np
 import pytest
 from scipy.optimize import minimize
 from scipy.signal import lfilter
 from scipy.special import expit
 from scipy.stats import hypergeom, norm
+from scipy.stats import t as student
 
 from rcwidgets.stats.association.dependence import Drift, lot_factor
 from rcwidgets.stats.association.risk_range import riskiest_range
-from rcwidgets.stats.association.score_test import NullModel
+from rcwidgets.stats.association.score_test import null_model
 from rcwidgets.stats.comparison import at_real_rate, nadeau_bengio_interval
 
 
@@ -21,14 +24,14 @@ def test_the_score_is_raos():
     chance = expit(coef @ design[:2])
     score, information = design @ (y - chance), design * chance * (1 - chance) @ design.T
     expected = np.sqrt(score @ np.linalg.solve(information, score))
-    assert NullModel(y, given[None]).rough_z(np.float32([x]))[0] == pytest.approx(expected, rel=0.01)
+    assert null_model(y, given[None]).rough_z(np.float32([x]))[0] == pytest.approx(expected, rel=0.01)
 
 
 @pytest.mark.parametrize(("n_set", "n_both"), [(10, 3), (10, 5), (40, 7), (200, 15)])
 def test_the_tail_of_a_rare_flag_is_fishers_mid_p(n_set, n_both):
     y = np.arange(1200) < 30
     flag = np.float32([np.roll(np.arange(1200) < n_set, 30 - n_both)])
-    null = NullModel(y, np.empty((0, 1200)))
+    null = null_model(y, np.empty((0, 1200)))
     law = hypergeom(1200, 30, n_set)
     mid_p = law.sf(n_both) + law.pmf(n_both) / 2
     assert 0.4 < norm.sf(null.tail_z(null.adjusted(flag))[0]) / mid_p < 2.5
@@ -73,3 +76,40 @@ def test_the_planted_range_is_recovered(direction, risky):
     found = riskiest_range(x, rng.random(4000) < np.where(risky(x), 0.5, 0.03))
     assert found.direction == direction
     assert np.mean(found.holds(x) == risky(x)) > 0.98
+
+
+@pytest.mark.parametrize(("n_set", "n_both"), [(15, 5), (12, 4), (30, 5)])
+def test_with_few_failures_a_flag_gets_fishers_exact_test(n_set, n_both):
+    y, flag = np.arange(60) < 5, np.float32([np.roll(np.arange(60) < n_set, 5 - n_both)])
+    null, counts = null_model(y, np.empty((0, 60))), np.arange(6)
+    as_far = np.abs(counts - n_set / 12) >= abs(n_both - n_set / 12)
+    expected = hypergeom(60, 5, n_set).pmf(counts)[as_far].sum()
+    assert 2 * norm.sf(null.tail_z(null.adjusted(flag))[0]) == pytest.approx(expected)
+
+
+def test_with_few_failures_a_number_gets_the_chance_of_every_choice():
+    x, y = np.random.default_rng(0).integers(0, 49, 14), np.arange(14) < 4
+    x[:2], x[-1] = 48, 0
+    sums = np.array([sum(chosen) for chosen in combinations(x, 4)]) - 4 * x.mean()
+    null = null_model(y, np.empty((0, 14)))
+    expected = np.mean(np.abs(sums) >= abs(x[y].sum() - 4 * x.mean()) - 1e-9)
+    assert 2 * norm.sf(abs(null.tail_z(null.adjusted(np.float32([x])))[0])) == pytest.approx(expected)
+
+
+def test_the_linear_test_is_students():
+    rng = np.random.default_rng(0)
+    given, x, noise = rng.standard_normal((3, 40))
+    y, design = given + 0.7 * x + noise, np.stack([np.ones(40), given, x], axis=1)
+    coef, (squares,), *_ = np.linalg.lstsq(design, y)
+    t = coef[2] / np.sqrt(squares / 37 * np.linalg.inv(design.T @ design)[2, 2])
+    assert null_model(y, given[None]).rough_z(np.float32([x]))[0] == pytest.approx(
+        norm.isf(student.sf(t, 37)), rel=0.02
+    )
+
+
+def test_a_range_is_a_minority_that_holds_most_of_what_it_explains():
+    rng = np.random.default_rng(0)
+    x = rng.standard_normal(3000)
+    for risk in (np.where(x > 2.6, 0.0, 0.1), np.where(x > 2.7, 1, np.where(x > 0.5, 0.14, 0.1))):
+        found = riskiest_range(x, rng.random(3000) < risk)
+        assert 0.02 < found.holds(x).mean() <= 0.55

@@ -34,7 +34,7 @@ def outcome(cells, name="result", **options):
 )
 def test_the_failure_is_found_and_stated(name, good, bad):
     found = outcome([good] * 4 + [bad], name, notes=(notes := Notes()))
-    assert found.positive.tolist() == [False] * 4 + [True]
+    assert found.y.tolist() == [False] * 4 + [True]
     assert found.rule == f"{name} is {bad}"
     assert notes.audit[-1].reason.startswith(f"'{bad}' marks a failure")
 
@@ -57,7 +57,7 @@ def test_the_failure_is_found_and_stated(name, good, bad):
 def test_anything_less_than_certain_is_asked(name, cells):
     with pytest.raises(InputError, match="Set `positive`"):
         outcome(cells, name)
-    assert outcome(cells, name, positive=str(cells[-1])).positive[-1]
+    assert outcome(cells, name, positive=str(cells[-1])).y[-1]
 
 
 @pytest.mark.parametrize(
@@ -70,12 +70,12 @@ def test_anything_less_than_certain_is_asked(name, cells):
     ],
 )
 def test_positive_matches_other_spellings(cells, positive):
-    assert outcome(cells, positive=positive).positive.tolist() == [True, True, True, False]
+    assert outcome(cells, positive=positive).y.tolist() == [True, True, True, False]
 
 
 def test_rows_without_an_outcome_are_left_out():
     found = outcome(["pass", None, "n/a", "FAIL", "pass"], notes=(notes := Notes()))
-    assert (found.rows.tolist(), found.positive.tolist()) == ([0, 3, 4], [False, True, False])
+    assert (found.rows.tolist(), found.y.tolist()) == ([0, 3, 4], [False, True, False])
     assert notes.audit[0] == ("(rows)", "left out", "2 without a value of result")
     assert len(outcome(["NA", "EU", "JP"], positive="EU").rows) == 3
 

@@ -62,8 +62,8 @@ def test_a_saved_result_opens_with_its_settings_and_its_table(explore, table, wo
 
 
 def test_a_result_without_its_table_is_provisional_until_the_table_comes(finished, explore, table, words):
-    finished.result.save("saved.zip")
-    explorer = explore("saved.zip", cluster_threshold=0.98).wait()
+    finished.result.updated(verdicts=None, complete=False).save("saved.zip")
+    explorer = explore("saved.zip").wait()
     assert "is not here" in words(explorer.bench.source)
     assert "Provisional" in words(explorer.bench.toolbar)
     table.to_csv("lots.csv", index=False)
@@ -85,8 +85,7 @@ def test_a_damaged_result_is_explained(explore, table, words):
 def test_export_settles_the_result_first_and_withdraws_links_that_fall_behind(finished, words):
     tabs = finished.bench.tabs
     tabs.strip.value = "Export"
-    finished.change(cluster_threshold=0.98).stop()
-    finished.bench.runner.lane.wait()
+    finished.bench.runner.result = finished.result.updated(verdicts=None, complete=False)
     assert finished.result.is_provisional()
     tabs.export.make.click()
     assert not finished.wait().result.is_provisional()

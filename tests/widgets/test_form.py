@@ -65,9 +65,10 @@ def test_an_invalid_value_is_explained_beside_its_control_and_is_not_clipped(exp
 
 
 def test_a_bad_combination_and_the_studys_refusal_go_beside_the_setting_that_they_name(explore, table, words):
-    explorer = explore(table, target="heat")
+    explorer = explore(table, target="result", positive="BROKEN")
     form = explorer.bench.form
-    assert any("rcw-invalid" in form.control(name)._dom_classes for name in ("positive", "spec_low"))
+    assert "rcw-invalid" in explorer.wait().bench.form.control("positive")._dom_classes
+    explorer.change(positive=None)
     form.control("spec_low").input.value = "2"
     form.control("spec_high").input.value = "1"
     assert "must be below" in words(form.control("spec_low"))

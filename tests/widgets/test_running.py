@@ -40,7 +40,7 @@ def test_stop_keeps_what_is_done_and_more_adds_to_it(explore, table, words):
     assert_same_tables(explorer.result, rc.root_cause(table, **explorer.settings.changed()))
 
 
-def test_a_threshold_regroups_and_rejudges_without_a_refit(finished, table, words):
+def test_a_threshold_regroups_without_a_refit(finished, table, words):
     before = finished.result
     finished.bench.tabs.strip.value = "Ranking"
     assert "4 groups" in words(finished.wait().bench.tabs.page)

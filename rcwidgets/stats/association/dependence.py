@@ -7,6 +7,8 @@ from scipy import fft
 
 from rcwidgets.stats.clustering import unit_sums, within_lot_correlation
 
+_LONG_MEMORY = 5
+
 
 @lru_cache(maxsize=1)
 def _lag_windows(n: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -31,7 +33,7 @@ class Drift:
     def factor(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Bartlett's 1 + 2 Σ ρx(k) ρr(k) for each row of `x`, at least 1, and its degrees of freedom.
 
-        Each x is first centred within the classes, or a real step would count as its own drift. That pulls
+        Each x first loses what follows the outcome, or a real step would count as its own drift. That pulls
         its long lags below zero, so the largest of the sums over n/4, n/8, ... lags is taken, each less its
         own noise. Where rows come in unmarked lots, the formula finds only 2/3 of the excess over 1, so the
         excess is raised by half.
@@ -39,8 +41,9 @@ class Drift:
         y = self._y
         lags, near, spectra = _lag_windows(len(y))
         size = near.shape[1]
-        means = np.stack([x[:, ~y].mean(axis=1), x[:, y].mean(axis=1)], axis=1)
-        power = np.abs(fft.rfft(x - means[:, y.astype(int)], size, axis=1)) ** 2
+        direction = ((y - y.mean()) / np.sqrt(len(y) * y.var())).astype(np.float32)
+        own = x - x.mean(axis=1, keepdims=True) - np.outer(x @ direction, direction)
+        power = np.abs(fft.rfft(own, size, axis=1)) ** 2
         power[:, 1 : (size + 1) // 2] *= 2  # all but the end frequencies stand for a pair
         power /= np.maximum(power.sum(axis=1, keepdims=True), 1e-30)
         factor = np.maximum((power @ self._windows.T - self._luck).max(axis=1), 1)
@@ -49,6 +52,18 @@ class Drift:
         window = self._windows[np.maximum((lags >= 2 * (memory[:, None] - 1)).sum(axis=1) - 1, 0)]
         variance = ((power * (window - factor[:, None])) ** 2).sum(axis=1) * size / len(y) / 2
         return 1 + 1.5 * (factor - 1), np.clip(2 * factor**2 / np.maximum(variance, 1e-12), 4, 1e9)
+
+
+def whole_stretch_z(x: np.ndarray, residual: np.ndarray, factor: np.ndarray) -> np.ndarray:
+    """The size of each score beside its own sums over stretches of thrice its memory, unless that is short.
+
+    A variance alone misses that two series with a few steps each can take one of them together by chance.
+    """
+    z = np.full(len(x), np.inf)
+    for t in np.flatnonzero(factor > _LONG_MEMORY):
+        sums = np.add.reduceat(x[t] * residual, np.arange(0, len(residual), int(3 * factor[t])))
+        z[t] = abs(sums.sum()) / max(np.linalg.norm(sums), 1e-12)
+    return z
 
 
 def lot_factor(x: np.ndarray, residual: np.ndarray, lots: np.ndarray) -> np.ndarray:

@@ -1,165 +1,156 @@
-"""Which groups of terms are tied to the outcome, with the chance of any false claim controlled.
+"""The suspects of one outcome. Each is a set of variables that holds a cause, with the chance of each.
 
-A forward search gathers the groups that explain the outcome. Each group is then tested given the others in
-that set, on all rows, and its p-value is multiplied by its share of a weighted Bonferroni budget.
+A forward search gathers terms that explain the outcome, and each is then swapped for the best one given
+the others. What is left of the outcome beside the other suspects then gives every nearby variable its
+likelihood, as in the sum of single effects of Wang, Sarkar, Carbonetto and Stephens (2020).
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from threading import Event
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc
+import pandas as pd
+from scipy.special import logsumexp
 
 from rcwidgets.core.errors import raise_if_stopped
-from rcwidgets.stats.association.dependence import trend_basis, whole_lot_z
-from rcwidgets.stats.association.score_test import NullModel, log_p_value
+from rcwidgets.stats.association.association_test import POOLED, AssociationTest
+from rcwidgets.stats.association.score_test import NullModel
 
-_CLEAR = np.log(0.05)
+CLEAR = np.log(0.05)
+NEAR_MISS = np.log(0.25)
 _MOST_GIVEN = 30
+_NEARBY = 0.3  # |r|. That the cause is none of these is the risk that the p-value states
+_POOLED_PRIOR = 0.1  # that the members all measure one hidden cause, against 1 for each being it
 
 
-@dataclass(frozen=True)
-class AssociationTest:
-    """Terms to test against one outcome. Rows are in time order."""
-
-    x: np.ndarray
-    """Standardised terms by rows."""
-    group: np.ndarray
-    share: np.ndarray
-    """Each term's part of its group's budget."""
-    budget: float
-    """Each group's part of the whole."""
-    y: np.ndarray
-    fixed: np.ndarray
-    """Rows that every null model holds."""
-    lots: tuple[np.ndarray, ...]
-    """Each row's lot, for every way in which the rows cluster."""
-    serial: bool = False
-    entry: float = float(np.log(0.5))
-    """The log p-value below which a term is allowed for. A likely cause need not be one to claim."""
-
-    def null(self, given: Sequence[int], *extra: np.ndarray) -> NullModel:
-        return NullModel(self.y, np.vstack([self.fixed, self.x[list(given)], *extra]))
-
-    def corrected_z(self, null: NullModel, x: np.ndarray) -> np.ndarray:
-        adjusted = null.adjusted(x)
-        z = null.discounted(null.tail_z(adjusted), adjusted, self.lots, self.serial)
-        for lots in self.lots:
-            large = np.abs(z) > 1.5
-            bound = whole_lot_z(adjusted[large], null.residual, lots)
-            z[large] = np.clip(z[large], -bound, bound)
-        return z
-
-    def scores(
-        self, null: NullModel, which: np.ndarray | None = None, most: int = 400
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Each term's z and adjusted log p-value. Only the `most` best that could matter get exact tails."""
-        x, share = (self.x, self.share) if which is None else (self.x[which], self.share[which])
-        cost = -np.log(share * self.budget)
-        z = null.rough_z(x)
-        hopeful = np.flatnonzero(log_p_value(z) - np.log(share) < np.log(min(1, 20 * self.budget)))
-        hopeful = hopeful[np.argsort((log_p_value(z) + cost)[hopeful])]
-        for block in (hopeful[start : start + 64] for start in range(0, len(hopeful), 64)):
-            z[block] = null.discounted(z[block], null.adjusted(x[block]), self.lots, self.serial)
-        hopeful = hopeful[np.argsort((log_p_value(z) + cost)[hopeful])]
-        # A group of near copies must not use up the exact tails, so every group's best term goes first.
-        groups = self.group if which is None else self.group[which]
-        _, firsts = np.unique(groups[hopeful], return_index=True)
-        hopeful = np.append(hopeful[np.sort(firsts)], np.delete(hopeful, firsts))
-        z[hopeful[:most]] = self.corrected_z(null, x[hopeful[:most]])
-        log_p = np.maximum(log_p_value(z) + cost, 0.0)
-        log_p[hopeful[:most]] = (log_p_value(z) + cost)[hopeful[:most]]
-        return z, log_p
-
-    def without(self, given: Sequence[int], *groups: int) -> list[int]:
-        return [term for term in given if self.group[term] not in groups]
-
-    def best_of(self, null: NullModel, group: int) -> float:
-        return float(self.scores(null, np.flatnonzero(self.group == group), most=8)[1].min())
-
-    def scores_given_others(self, given: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
-        z, log_p = self.scores(self.null(given))
-        for group in np.unique(self.group[list(given)]):
-            own = np.flatnonzero(self.group == group)
-            z[own], log_p[own] = self.scores(self.null(self.without(given, group)), own, most=40)
-        return z, log_p
+class Suspect(NamedTuple):
+    term: int
+    """The lead's most telling one."""
+    terms: list[int]
+    """Those that stand for it in a null model."""
+    log_p: float
+    """Adjusted for all the tests."""
+    z: float
+    chances: pd.Series
+    """By variable, the lead first."""
 
 
 class Evidence(NamedTuple):
+    suspects: list[Suspect]
+    given: list[int]
     z: np.ndarray
     log_p: np.ndarray
-    """Like `z`, one for each term. It is adjusted for all the tests, and may exceed zero."""
-    given: list[int]
-    rivals: dict[int, int]
-    """For a group that the data cannot tell from a stronger one, that one."""
+    """Like `z`: of each term, beside all the suspects."""
 
 
-def allowing_for_time(test: AssociationTest) -> AssociationTest:
-    """The test with neighbouring rows correlated, and with a smooth trend if the failure rate drifts.
-
-    When the failures come as one block, a trend would explain them away, causes and all. And any drifting
-    term that is allowed for soaks up part of the block, which flatters the next: so only clear ones enter.
-    """
-    basis = trend_basis(len(test.y))
-    flat, drifting = NullModel(test.y, basis[:0]).deviance, NullModel(test.y, basis).deviance
-    if drifting < flat / 2:
-        return replace(test, serial=True, entry=np.log(0.01))
-    if chdtrc(len(basis), max(flat - drifting, 0)) < 0.01:
-        return replace(test, serial=True, fixed=np.vstack([test.fixed, basis]))
-    return replace(test, serial=True)
-
-
-def gather_evidence(test: AssociationTest, stop: Event | None) -> Evidence:
-    """Test every group."""
-    given = _drop_redundant(test, _gather(test, stop), stop)
-    z, log_p = test.scores_given_others(given)
-    rivals: dict[int, int] = {}
-    for group in dict.fromkeys(test.group[given].tolist()):
+def gather_evidence(test: AssociationTest, stop: Event | None = None) -> Evidence:
+    given = _polished(test, _gathered(test, stop), stop)
+    z, log_p = test.scores(test.null(given))
+    suspects = []
+    for terms in _bundles(test, given):
         raise_if_stopped(stop)
-        if log_p[test.group == group].min() < _CLEAR:
-            rivals |= dict.fromkeys(_rivals(test, given, group, log_p), group)
-    return Evidence(z, log_p, given, rivals)
+        suspects.append(_suspect(test, terms, [term for term in given if term not in terms]))
+    # Where the search had no more room, or its bar was higher than that for a claim.
+    for term in sorted(np.flatnonzero(log_p < NEAR_MISS).tolist(), key=log_p.__getitem__):
+        if len(suspects) < 2 * _MOST_GIVEN and not speak_for(suspects, test, term):
+            suspects.append(_suspect(test, [term], given))
+    return Evidence(sorted(suspects, key=lambda one: one.log_p), given, z, log_p)
 
 
-def _gather(test: AssociationTest, stop: Event | None) -> list[int]:
+def speak_for(suspects: list[Suspect], test: AssociationTest, term: int) -> bool:
+    """Whether a term is in the group of a suspect, or among its likely candidates."""
+    variable, group = test.variable[term], test.group[term]
+    return any(test.group[one.term] == group or one.chances.get(variable, 0) > 0.01 for one in suspects)
+
+
+def _best(test: AssociationTest, given: list[int]) -> tuple[int, np.ndarray]:
+    log_p = test.scores(test.null(given), most=12)[1]
+    log_p[given] = 0
+    return int(log_p.argmin()), log_p
+
+
+def _gathered(test: AssociationTest, stop: Event | None) -> list[int]:
     given: list[int] = []
-    room = np.clip(min(test.y.sum(), (~test.y).sum()) // 4, 1, _MOST_GIVEN)
-    while len(given) < room:
+    size = min(test.y.sum(), (~test.y).sum()) // 4 if test.y.dtype == bool else len(test.y) // 10
+    while len(given) < np.clip(size, 1, _MOST_GIVEN):
         raise_if_stopped(stop)
-        log_p = test.scores(test.null(given), most=12)[1]
-        log_p[given] = 0
-        if log_p.min() > test.entry:
+        term, log_p = _best(test, given)
+        if log_p[term] > test.entry:
             break
-        given.append(int(log_p.argmin()))
+        given.append(term)
     return given
 
 
-def _drop_redundant(test: AssociationTest, given: list[int], stop: Event | None) -> list[int]:
-    """Drop the groups that later ones made needless. Of groups that mask each other, the best stays."""
-    while groups := np.unique(test.group[given]).tolist():
-        raise_if_stopped(stop)
-        own = {group: test.best_of(test.null(test.without(given, group)), group) for group in groups}
-        weakest = max(groups, key=own.__getitem__)
-        if own[weakest] <= test.entry:
-            doubtful = [group for group in groups if own[group] > _CLEAR]
-            null = test.null(test.without(given, *doubtful))
-            if sum(test.best_of(null, group) < _CLEAR for group in doubtful) < 2:
-                break
-        given = test.without(given, weakest)
+def _polished(test: AssociationTest, given: list[int], stop: Event | None) -> list[int]:
+    """Swap each term for a better one nearby. Drop what later ones made needless, and one of two rivals."""
+    for _ in range(2 * len(given) * (len(given) > 1)):
+        own, before = [], list(given)
+        for place, term in enumerate(before):
+            raise_if_stopped(stop)
+            others, near = given[:place] + given[place + 1 :], _nearby(test, [term])
+            near = near[~np.isin(near, others)]
+            log_p = test.scores(test.null(others), near, most=12)[1]
+            own.append(log_p.min())
+            given[place] = int(near[log_p.argmin()]) if own[-1] < test.entry else term
+        doubtful = [term for term, log_p in zip(given, own, strict=True) if log_p > CLEAR]
+        null = test.null([term for term in given if term not in doubtful])
+        are_rivals = len(doubtful) > 1 and np.sum(test.scores(null, np.array(doubtful))[1] < CLEAR) > 1
+        if max(own) > test.entry or are_rivals:
+            del given[int(np.argmax(own))]
+        if given == before or not given:
+            break
     return given
 
 
-def _rivals(test: AssociationTest, given: list[int], group: int, log_p: np.ndarray) -> list[int]:
-    """Groups that would be claimed in this one's place, and beside which it would not be."""
-    others = test.without(given, group)
-    instead = test.scores(test.null(others), most=8)[1]
-    claimed = test.group[log_p < _CLEAR]
-    terms = [t for t in np.argsort(instead)[:400] if instead[t] < _CLEAR and test.group[t] not in claimed]
-    best_terms = list({test.group[term]: term for term in reversed(terms)}.values())
-    return [
-        int(test.group[term])
-        for term in sorted(best_terms, key=instead.__getitem__)[:5]
-        if test.best_of(test.null([*others, term]), group) > _CLEAR
-    ]
+def _nearby(test: AssociationTest, terms: list[int]) -> np.ndarray:
+    """Terms that correlate with these, and the other terms of their groups."""
+    closeness = np.abs(test.x @ test.x[terms].T).max(axis=1) / len(test.y)
+    return np.flatnonzero((closeness >= _NEARBY) | np.isin(test.group, test.group[terms]))
+
+
+def _bundles(test: AssociationTest, given: list[int]) -> list[list[int]]:
+    """The terms of one variable are one suspect, and so are a group's mean and its members."""
+    pooled = {test.group[term] for term in given if test.variable[term] == POOLED}
+    bundles: dict[tuple[int, int], list[int]] = {}
+    for term in given:
+        key = test.group[term], POOLED if test.group[term] in pooled else test.variable[term]
+        bundles.setdefault(key, []).append(term)
+    return list(bundles.values())
+
+
+def _suspect(test: AssociationTest, terms: list[int], others: list[int]) -> Suspect:
+    null, near = test.null(others), _nearby(test, terms)
+    near = near[~np.isin(test.variable[near], test.variable[others][test.variable[others] != POOLED])]
+    near = np.union1d(near, terms)
+    z, log_p = test.scores(null, near, most=60)
+    chances, fits = _chances(test, null, terms, near, z, log_p.argmin())
+    in_set = np.isin(test.variable[near], [POOLED, *chances.index])
+    # The weighted harmonic mean gives back what Bonferroni's rule charges twice for terms that are alike.
+    telling = log_p[in_set & (log_p < 0)]
+    total = -logsumexp(-telling) if len(telling) else 0.0
+    own = np.flatnonzero(test.variable[near] == chances.index[0])
+    best = own[np.lexsort((-fits[own], np.minimum(log_p[own], 0)))[0]]
+    # Beside a term that nearly separates one block of failures, drift passes for a cause. So it must show alone.
+    if test.one_block and others and (alone := test.null([])).drift.factor(test.x[near[[best]]])[0] > 2:
+        total = max(total, test.scores(alone, near[own])[1].min())
+    return Suspect(int(near[best]), terms, min(total, 0), float(z[best]), chances)
+
+
+def _chances(
+    test: AssociationTest, null: NullModel, terms: list[int], near: np.ndarray, z: np.ndarray, best: np.intp
+) -> tuple[pd.Series, np.ndarray]:
+    """Each variable's chance, down to a negligible rest, and each term's log likelihood."""
+    rough = np.abs(null.rough_z(test.x[near]))
+    # One discount for all, since each term's own is noisy; but a term cannot be much better than its own.
+    fits = np.minimum(rough * min(abs(z[best]) / max(rough[best], 1e-9), 1), 1.15 * np.abs(z)) ** 2 / 2
+    owner = np.where(test.variable[near] == POOLED, -1 - test.group[near], test.variable[near])
+    by_kind = pd.Series(fits).groupby([owner, test.kind[near]]).max().unstack(fill_value=0)
+    fit = np.maximum(by_kind.max(axis=1), by_kind[np.unique(test.kind[terms])].sum(axis=1))
+    weight = np.exp(fit - fit.max())
+    singles = weight[weight.index >= 0].copy()
+    group = pd.Series(test.group[near], owner).groupby(level=0).first()[singles.index]
+    singles += (
+        _POOLED_PRIOR * weight.reindex(-1 - group, fill_value=0).to_numpy() / group.map(group.value_counts())
+    )
+    chances = (singles / singles.sum()).iloc[np.lexsort((-fit[singles.index], -singles))]
+    return chances[chances.cumsum() - chances < 0.9999], fits

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import log_ndtr
 
-from rcwidgets.stats.association.evidence import AssociationTest
+from rcwidgets.stats.association.association_test import AssociationTest
 
 _REGIONS = ((1, 0.75), (-1, 0.25), (1, 0.5), (-1, 0.5))  # above or below which quantile
 _MOST_LEADS, _MOST_CELLS, _EXACT = 250, 5e7, 10
@@ -61,7 +61,7 @@ def _scan(test: AssociationTest, given: list[int], inside: np.ndarray) -> np.nda
     centred = (inside - inside.mean(axis=1, keepdims=True)).astype(np.float32)
     score = (centred * null.residual.astype(np.float32)) @ centred.T
     centred *= centred
-    variance = (centred * (null.chance * (1 - null.chance)).astype(np.float32)) @ centred.T
+    variance = (centred * null.weight) @ centred.T
     lead = np.arange(len(inside)) // len(_REGIONS)
     return score / np.sqrt(variance + 0.25) * (lead[:, None] < lead)
 

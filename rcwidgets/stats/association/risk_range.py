@@ -38,7 +38,14 @@ def riskiest_range(x: np.ndarray, y: np.ndarray) -> RiskRange:
     low, high = np.triu_indices(len(cuts), 1)
     between = split_gain(failed[high] - failed[low], rows[high] - rows[low], y.sum(), len(y))
     two_cuts = (low > 0) & (high < len(cuts) - 1)
-    best = np.where(two_cuts, np.abs(between) - _COST_OF_A_SECOND_CUT, -between).argmax()
+    gain = np.where(two_cuts, np.abs(between) - _COST_OF_A_SECOND_CUT, -between)
+    # The risky rows must be a minority, and hold most of the failures that any range would explain.
+    share = (rows[high] - rows[low]) / len(y)
+    excess = np.abs(failed[high] - failed[low] - share * y.sum())
+    is_fair = (np.where(two_cuts & (between > 0), share, 1 - share) <= max(0.5, 1.2 * y.mean())) & (gain > 0)
+    if is_fair.any():
+        gain = np.where(is_fair & (excess >= 0.6 * excess[is_fair].max()), gain, -np.inf)
+    best = gain.argmax()
     if two_cuts[best]:
         direction = "middle" if between[best] > 0 else "either side"
     else:
@@ -48,8 +55,8 @@ def riskiest_range(x: np.ndarray, y: np.ndarray) -> RiskRange:
         rounded = RiskRange(direction, *(float(f"{cut:.{digits}g}") for cut in exact[1:]))
         inside = rounded.holds(x)
         on_a_cell = np.isin(rounded[1:], x).any() and len(cuts) < 12  # with few values, name the gap
-        gain = split_gain(y[inside].sum(), inside.sum(), y.sum(), len(y))
-        if gain >= abs(between[best]) - min(1.5, abs(between[best]) / 10) and not on_a_cell:
+        kept = split_gain(y[inside].sum(), inside.sum(), y.sum(), len(y))
+        if kept >= abs(between[best]) - min(1.5, abs(between[best]) / 10) and not on_a_cell:
             return rounded
     return exact
 

@@ -1,4 +1,4 @@
-"""The score test of a term in a logistic model, with tails that hold for skewed terms and few failures."""
+"""The score test of a term, beside a logistic model of failures or a linear model of a measurement."""
 
 from functools import cached_property
 
@@ -6,9 +6,11 @@ import numpy as np
 from numba import njit
 from scipy.special import expit, log_ndtr
 
-from rcwidgets.stats.association.dependence import Drift, lot_factor
+from rcwidgets.stats.association.dependence import Drift, lot_factor, whole_lot_z
+from rcwidgets.stats.association.tails import exact_z, saddlepoint_z
 
 _RIDGE = 0.1  # a prior SD of about 3 on a standardised coefficient keeps separated classes finite
+_MOST_FOR_EXACT = 15
 
 
 def log_p_value(z: np.ndarray) -> np.ndarray:
@@ -16,27 +18,26 @@ def log_p_value(z: np.ndarray) -> np.ndarray:
     return np.log(2) + log_ndtr(-np.abs(z))
 
 
-class NullModel:
-    """The logistic fit of `y` on the rows of `given`, against which further terms are tested."""
+def null_model(y: np.ndarray, given: np.ndarray) -> "NullModel":
+    """The fit of `y` on the rows of `given`: logistic if `y` is true or false, and otherwise linear."""
+    return (LogisticNull if y.dtype == bool else LinearNull)(y, np.vstack([np.ones(len(y)), given]))
 
-    def __init__(self, y: np.ndarray, given: np.ndarray) -> None:
-        self.y = y
-        design = np.vstack([np.ones(len(y)), given])
-        eta = _fit_logistic(design, y)
-        self.chance = np.clip(expit(eta), 1e-12, 1 - 1e-12)
-        self.deviance = 2 * _log_loss(eta, y)
-        self.residual = y - self.chance
-        self.separates = bool(eta[y].min() > eta[~y].max())
-        """If so, nothing is left to explain, and every further term scores zero."""
-        weight = self.chance * (1 - self.chance)
-        values, vectors = np.linalg.eigh((design * weight) @ design.T)
-        kept = values > 1e-9 * values[-1]
-        basis = (vectors[:, kept] / np.sqrt(values[kept])).T @ design  # orthonormal under the weights
-        self._basis, self._weight = basis.astype(np.float32), weight.astype(np.float32)
-        self._dual = self._basis * self._weight
+
+class NullModel:
+    """A fit against which further terms are tested."""
+
+    deviance: float
+    separates = False
+    """If so, nothing is left to explain, and every further term scores zero."""
+
+    def __init__(self, y: np.ndarray, design: np.ndarray, residual: np.ndarray, weight: np.ndarray) -> None:
+        """`weight` is the variance of each residual."""
+        self.y, self.residual, self.weight = y, residual, weight.astype(np.float32)
+        self._basis = _orthonormal(design, weight).astype(np.float32)
+        self._dual = self._basis * self.weight
 
     @cached_property
-    def _drift(self) -> Drift:
+    def drift(self) -> Drift:
         return Drift(self.residual, self.y)
 
     def rough_z(self, x: np.ndarray) -> np.ndarray:
@@ -46,20 +47,19 @@ class NullModel:
         residual = self.residual.astype(np.float32)
         products = x @ np.vstack([residual, self._dual]).T
         explained = products[:, 1:]
-        whole = _weighted_squares(x, self._weight)
+        whole = _weighted_squares(x, self.weight)
         variance = whole - np.einsum("ij,ij->i", explained, explained)
         score = products[:, 0] - explained @ (self._basis @ residual)
-        return np.where(variance > 1e-3 * whole, score / np.sqrt(np.maximum(variance, 1e-12)), 0).astype(
-            float
-        )
+        z = np.where(variance > 1e-3 * whole, score / np.sqrt(np.maximum(variance, 1e-12)), 0)
+        return z.astype(float)
 
     def adjusted(self, x: np.ndarray) -> np.ndarray:
         """What the given terms leave of each row of `x`."""
         return x - (x @ self._dual.T) @ self._basis
 
     def tail_z(self, adjusted: np.ndarray) -> np.ndarray:
-        """The normal deviate with the same tail as each score, by the saddlepoint approximation."""
-        return _saddlepoint(adjusted, self.chance, self.residual)
+        """The normal deviate with the same tail as each score."""
+        raise NotImplementedError
 
     def discounted(
         self, z: np.ndarray, adjusted: np.ndarray, clusterings: tuple[np.ndarray, ...], serial: bool
@@ -67,12 +67,66 @@ class NullModel:
         """`z`, allowing for rows that are not independent. For rows that simply repeat, this is exact."""
         size = np.abs(z)
         if serial:
-            factor, degrees = self._drift.factor(adjusted)
+            factor, degrees = self.drift.factor(adjusted)
             size = np.sqrt((degrees - 0.5) * np.log1p(z**2 / factor / degrees))  # from Student's t to normal
         for lots in clusterings:
             centred = adjusted - adjusted.mean(axis=1, keepdims=True)
             size = np.minimum(size, np.abs(z) / np.sqrt(lot_factor(centred, self.residual, lots)))
         return np.copysign(size, z)
+
+
+class LogisticNull(NullModel):
+    def __init__(self, y: np.ndarray, design: np.ndarray) -> None:
+        eta = _fit_logistic(design, y)
+        self.chance = np.clip(expit(eta), 1e-12, 1 - 1e-12)
+        self.deviance = 2 * _log_loss(eta, y)
+        self.separates = bool(eta[y].min() > eta[~y].max())
+        self._is_exact = len(design) == 1 and min(y.sum(), (~y).sum()) <= _MOST_FOR_EXACT
+        super().__init__(y, design, y - self.chance, self.chance * (1 - self.chance))
+
+    def tail_z(self, adjusted: np.ndarray) -> np.ndarray:
+        if self._is_exact:
+            return exact_z(adjusted, self.y)
+        return saddlepoint_z(adjusted, self.chance, self.residual)
+
+
+class LinearNull(NullModel):
+    def __init__(self, y: np.ndarray, design: np.ndarray) -> None:
+        basis = _orthonormal(design, np.ones(len(y)))
+        residual = y - (basis @ y) @ basis
+        self._degrees = max(len(y) - len(basis), 3)
+        self.deviance = float(residual @ residual / y.var())
+        self.separates = self.deviance < 1e-5 * len(y)
+        residual /= max(np.sqrt(residual @ residual / self._degrees), 1e-12)
+        super().__init__(y, design, residual, np.ones(len(y)))
+
+    def rough_z(self, x: np.ndarray) -> np.ndarray:
+        """The root of the likelihood ratio, which tells strong terms apart where the score levels off."""
+        z = super().rough_z(x)
+        return np.copysign(
+            np.sqrt(-(self._degrees - 1.5) * np.log1p(-np.minimum(z**2 / self._degrees, 1 - 1e-6))), z
+        )
+
+    def tail_z(self, adjusted: np.ndarray) -> np.ndarray:
+        """Less where the scatter grows with the term, and where a skewed term meets skewed residuals."""
+        residual, squares = self.residual.astype(np.float32), adjusted * adjusted
+        total = np.maximum(squares.sum(axis=1), 1e-12)
+        left = (residual - adjusted * (adjusted @ residual / total)[:, None]) ** 2
+        unevenness = np.einsum("ij,ij->i", squares, left) / total / np.maximum(left.mean(axis=1), 1e-12)
+        z = self.rough_z(adjusted) / np.sqrt(np.maximum(unevenness, 1))
+        if abs(np.mean(residual**3)) > 0.3 or np.mean(residual**4) > 3.6:
+            spiky = (np.abs(z) > 2) & (
+                len(residual) * np.einsum("ij,ij->i", squares, squares) > 25 * total**2
+            )
+            bound = whole_lot_z(adjusted[spiky], self.residual, np.arange(len(residual)))
+            z[spiky] = np.clip(z[spiky], -bound, bound)
+        return z
+
+
+def _orthonormal(design: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    values, vectors = np.linalg.eigh((design * weight) @ design.T)
+    kept = values > 1e-9 * values[-1]
+    return (vectors[:, kept] / np.sqrt(values[kept])).T @ design
 
 
 def _log_loss(eta: np.ndarray, y: np.ndarray) -> float:
@@ -111,46 +165,3 @@ def _weighted_squares(x: np.ndarray, weight: np.ndarray) -> np.ndarray:
             total += x[t, i] * x[t, i] * weight[i]
         totals[t] = total
     return totals
-
-
-@njit(cache=True, nogil=True, error_model="numpy")
-def _saddlepoint(x: np.ndarray, chance: np.ndarray, residual: np.ndarray) -> np.ndarray:
-    """Barndorff-Nielsen's r* for Σ x (y - chance), with each y drawn at its own chance."""
-    z = np.zeros(len(x))
-    for t in range(len(x)):
-        score = variance = expected = 0.0
-        for i in range(len(chance)):
-            score += x[t, i] * residual[i]
-            expected += x[t, i] * chance[i]
-            variance += x[t, i] ** 2 * chance[i] * (1 - chance[i])
-        z[t] = score / np.sqrt(variance + 1e-12)
-        if abs(z[t]) < 1:
-            continue
-        sign, target = np.sign(score), abs(score) + np.sign(score) * expected
-        tilt, low, high = abs(score) / variance, 0.0, np.inf
-        slope = curvature = exponent = 0.0
-        for attempt in range(60):  # Newton's method on K'(tilt) = score, kept inside a bracket
-            cumulant = slope = curvature = 0.0
-            for i in range(len(chance)):
-                value = sign * x[t, i]
-                shrunk = np.exp(-abs(tilt * value))
-                one, zero = (
-                    chance[i] * (1 if value > 0 else shrunk),
-                    (1 - chance[i]) * (shrunk if value > 0 else 1),
-                )
-                tilted = one / (one + zero)
-                cumulant += np.log(one + zero) + max(tilt * value, 0.0)
-                slope += value * tilted
-                curvature += value * value * tilted * (1 - tilted)
-            exponent = tilt * target - cumulant
-            if (target - slope) ** 2 < 1e-4 * curvature or attempt == 59:
-                break
-            low, high = (tilt, high) if slope < target else (low, tilt)
-            tilt += (target - slope) / (curvature + 1e-300)
-            if not low < tilt < min(high, 4 * low if low > 0 else high):
-                tilt = (low + high) / 2 if high < np.inf else 2 * low
-        root = np.sqrt(max(2 * exponent, 1e-6))
-        # At the edge of the score's range the correction diverges; Chernoff's bound holds there.
-        ratio = max(tilt * np.sqrt(curvature) / root, 1 / (2.5066 * root))
-        z[t] = sign * max(root + min(np.log(ratio) / root, 1.0), 0.0)
-    return z

@@ -1,18 +1,16 @@
 """The terms that stand for each group in the tests, and how they share the error budget."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rcwidgets.stats.association.evidence import AssociationTest, allowing_for_time
-from rcwidgets.stats.clustering import centred, unit_means
+from rcwidgets.stats.association.association_test import POOLED, AssociationTest
+from rcwidgets.stats.association.series import innovations
+from rcwidgets.stats.clustering import centred, standardised, unit_means
 from rcwidgets.stats.terms import EMPTY, LEVEL, SPREAD, VALUE
-from rcwidgets.studies.root_cause.prepare import Cases, PreparedRootCause
+from rcwidgets.studies.root_cause.cases import Cases
+from rcwidgets.studies.root_cause.prepare import PreparedRootCause
 
-POOLED = -1
-"""The variable of a term that averages a group's members."""
-PAIR_BUDGET = 0.1
 _WEIGHT_OF_KIND = {VALUE: 0.7, LEVEL: 0.7, SPREAD: 0.25, EMPTY: 0.1}
 _WEIGHT_OF_POOLED = 3.0  # against 1 for all the members together
 
@@ -36,24 +34,19 @@ def group_terms(prepared: PreparedRootCause, groups: np.ndarray) -> GroupTerms:
     numbers = np.flatnonzero(terms.kind == VALUE)
     for number in np.flatnonzero(np.bincount(group[numbers], minlength=1) > 1):
         members = x[numbers[group[numbers] == number]]
-        mean = _standard(np.sign(members @ members[0]) @ members)
+        mean = standardised(np.sign(members @ members[0]) @ members)
         pooled.append(mean)
         labels.append((VALUE, number))
         if (terms.kind[group == number] == SPREAD).any():
-            pooled.append(_standard(mean**2))
+            pooled.append(standardised(mean**2))
             labels.append((SPREAD, number))
     pooled_kind, pooled_group = np.array(labels, dtype=int).reshape(-1, 2).T
     variable = np.append(terms.owner, np.full(len(pooled), POOLED))
     kind, group = np.append(terms.kind, pooled_kind), np.append(group, pooled_group)
     x = np.vstack([x, *pooled])
     if prepared.units is not None:  # squares are averaged, and not means squared, so a unit's spread shows
-        x = centred(unit_means(x, prepared.units))
-        x = np.ascontiguousarray(x / np.maximum(x.std(axis=1, keepdims=True), np.float32(1e-6)))
+        x = standardised(unit_means(x, prepared.units))
     return GroupTerms(x, variable, kind, group, _shares(variable == POOLED, kind, group))
-
-
-def _standard(values: np.ndarray) -> np.ndarray:
-    return (values - values.mean()) / max(values.std(), np.float32(1e-6))
 
 
 def _shares(is_pooled: np.ndarray, kind: np.ndarray, group: np.ndarray) -> np.ndarray:
@@ -63,29 +56,49 @@ def _shares(is_pooled: np.ndarray, kind: np.ndarray, group: np.ndarray) -> np.nd
     return share / np.bincount(group, share)[group]
 
 
-def tests_by_side(
-    cases: Cases, terms: GroupTerms, with_pairs: bool, serial: bool
-) -> Iterator[tuple[int, AssociationTest, AssociationTest]]:
-    """For each side of the limits: its sign, its test, and the same test with time ignored."""
-    sides = [side for side in (1, -1) if (cases.side == side).any()]
-    budget = (1 - PAIR_BUDGET * with_pairs) / len(sides) / (terms.group.max() + 1)
-    for side in sides:
-        rows = slice(None) if len(sides) == 1 else np.flatnonzero(cases.side != -side)
-        x, y = np.ascontiguousarray(terms.x[:, rows]), cases.y[rows]
-        fixed = np.empty((0, len(y)))
-        if cases.strata is not None:
-            x, fixed = _within_strata(x, y, _renumbered(cases.strata[rows]))
-        lots = tuple(_renumbered(lots[rows]) for lots in cases.lots)
-        timeless = AssociationTest(x, terms.group, terms.share, budget, y, fixed, lots)
-        yield side, allowing_for_time(timeless) if serial else timeless, timeless
+def over_cases(
+    cases: Cases, terms: GroupTerms, rows: np.ndarray, y: np.ndarray, share: float, known: np.ndarray
+) -> AssociationTest:
+    """The test of some cases' levels. `known` are terms that an earlier question found, by all cases."""
+    x = terms.x if len(rows) == len(cases.y) else standardised(terms.x[:, rows])
+    test = AssociationTest(
+        x=x,
+        variable=terms.variable,
+        kind=terms.kind,
+        group=terms.group,
+        share=terms.share,
+        delay=np.zeros(len(x), int),
+        budget=share / (terms.group.max() + 1),
+        y=y,
+        fixed=known[:0, rows],
+        lots=tuple(_renumbered(lots[rows]) for lots in cases.lots),
+        bends=y.dtype != bool,
+    )
+    fixed = test.curves(known[:, rows])
+    if cases.strata is not None:
+        strata = _renumbered(cases.strata[rows])
+        test = replace(test, x=np.ascontiguousarray(x - unit_means(x, strata)[:, strata]))
+        fixed = np.vstack([fixed, _stratum_levels(y, strata)])
+    return replace(test, fixed=fixed)
+
+
+def over_innovations(cases: Cases, terms: GroupTerms, outcome: np.ndarray, share: float) -> AssociationTest:
+    """The test of what is new in each row. The first terms are the table's own columns."""
+    x, y = innovations(cases.features.matrix.T, outcome)
+    variable, kind, group = (array[: len(x)] for array in (terms.variable, terms.kind, terms.group))
+    shares, budget = 1 / np.bincount(group)[group], share / (group.max() + 1)
+    fixed = x[:0] if cases.strata is None else _stratum_levels(y, _renumbered(cases.strata))
+    return AssociationTest(
+        x, variable, kind, group, shares, np.zeros(len(x), int), budget, y, fixed, cases.lots, serial=True
+    )
 
 
 def _renumbered(codes: np.ndarray) -> np.ndarray:
     return np.unique(codes, return_inverse=True)[1]
 
 
-def _within_strata(x: np.ndarray, y: np.ndarray, strata: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Terms less their stratum's mean, and each stratum's own log odds as a row to allow for."""
-    sizes, failures, means = np.bincount(strata), np.bincount(strata, y), unit_means(x, strata)
-    log_odds = np.log((failures + y.mean()) / (sizes - failures + 1 - y.mean()))[strata]
-    return np.ascontiguousarray(x - means[:, strata]), (log_odds - log_odds.mean())[None]
+def _stratum_levels(y: np.ndarray, strata: np.ndarray) -> np.ndarray:
+    """Each stratum's own mean or log odds, as a row to allow for."""
+    sizes, sums = np.bincount(strata), np.bincount(strata, y)
+    level = np.log((sums + y.mean()) / (sizes - sums + 1 - y.mean())) if y.dtype == bool else sums / sizes
+    return centred(level[strata])[None]

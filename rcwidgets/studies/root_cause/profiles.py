@@ -1,43 +1,67 @@
-"""Binned summaries of one variable against the outcome, in its own units."""
-
-from dataclasses import replace
+"""Binned summaries of one variable against the failures, in its own units."""
 
 import numpy as np
 import pandas as pd
 
 from rcwidgets.display.blocks import listed
-from rcwidgets.io.columns import find_columns
-from rcwidgets.io.dataset import Dataset
 from rcwidgets.stats.association.risk_range import riskiest_range, split_gain
+from rcwidgets.stats.association.series import shifted
 from rcwidgets.stats.terms import EMPTY
+from rcwidgets.studies.root_cause.cases import TOO_HIGH, TOO_LOW, Cases
 from rcwidgets.studies.root_cause.facts import Profile
-from rcwidgets.studies.root_cause.prepare import Cases, PreparedRootCause, prepare
-from rcwidgets.studies.root_cause.settings import RootCauseSettings
+from rcwidgets.studies.root_cause.prepare import PreparedRootCause
 
 _TREND_BINS = 40
+_CLEAR_GAIN = 4.5  # in log likelihood: about what the best of many cuts gains by chance
 
 
-def profile(prepared: PreparedRootCause, variable: int, kind: int | None = None) -> Profile:
-    """`kind` is the kind of term that made the variable a suspect, if one did."""
-    cases, features, y = prepared.cases, prepared.cases.features, prepared.cases.y
-    columns = np.flatnonzero(features.owner == variable)
-    x = features.matrix[:, columns[0]]
-    empty, cuts = np.isnan(x), []
-    if features.levels[columns[0]] is not None:
-        bins, inside, where = _levels(cases, columns)
+def profiles(
+    prepared: PreparedRootCause, variable: int, term_kind: int | None = None, delay: int = 0, kind: str = ""
+) -> list[Profile]:
+    """One for the kind of failure, or for each limit. `term_kind` is what made the variable a suspect."""
+    cases = prepared.cases
+    if cases.is_measured:
+        return []
+    kinds = [TOO_HIGH, TOO_LOW] if cases.side.any() else [kind]
+    found = [_profile(prepared, variable, term_kind, delay, one) for one in kinds]
+    return [one for one in found if one.is_clear] or found[:1]
+
+
+def delayed_terms(cases: Cases, variable: int, delay: int) -> np.ndarray:
+    """Cases by the variable's terms, as they were `delay` rows before."""
+    columns = cases.features.matrix.T[cases.features.owner == variable]
+    return np.column_stack([shifted(column, delay, np.nan) for column in columns])
+
+
+def level_flags(cases: Cases, variable: int, terms: np.ndarray) -> tuple[np.ndarray, list[str]]:
+    """Cases by levels, and the levels. The one term of a two-level category marks the second."""
+    one = cases.features.inputs[variable]
+    return np.column_stack([terms < 1, terms > 0]) if len(one.known) == 2 else terms > 0, list(one.known)
+
+
+def _profile(
+    prepared: PreparedRootCause, variable: int, term_kind: int | None, delay: int, kind: str
+) -> Profile:
+    cases = prepared.cases
+    rows, y = cases.contrast(kind)
+    terms = delayed_terms(cases, variable, delay)[rows]
+    x, cuts = terms[:, 0], []
+    empty = np.isnan(x)
+    if cases.features.inputs[variable].levels:
+        bins, inside, where = _levels(*level_flags(cases, variable, terms), y)
         direction, x = "level", inside.astype(float)
+    elif len(np.unique(x[~empty])) < 2 or not y[~empty].any() or term_kind == EMPTY:
+        bins = _histogram(x[~empty], y[~empty]) if not empty.all() else _histogram(np.zeros(len(y)), y)
+        direction = "empty" if empty[y].mean() > empty.mean() else "filled in"
+        inside, where = empty == (direction == "empty"), f"when {direction}"
     else:
-        bins = _histogram(x[~empty], y[~empty])
-        if kind == EMPTY:
-            direction = "empty" if y[empty].mean() > y.mean() else "filled in"
-            inside, where = empty == (direction == "empty"), f"when {direction}"
-        else:
-            risky = riskiest_range(x[~empty], y[~empty])
-            cuts = [cut for cut in (risky.low, risky.high) if np.isfinite(cut)]
-            direction, inside, where = risky.direction, risky.holds(x), _range_words(prepared, *risky)
-    outside = ~inside if kind == EMPTY else ~inside & ~empty
+        bins, risky = _histogram(x[~empty], y[~empty]), riskiest_range(x[~empty], y[~empty])
+        cuts = [cut for cut in (risky.low, risky.high) if np.isfinite(cut)]
+        direction, inside, where = risky.direction, risky.holds(x), _range_words(prepared, *risky)
+    outside = ~inside & ~empty if cuts else ~inside
+    gain = split_gain(y[inside].sum(), inside.sum(), y[inside | outside].sum(), (inside | outside).sum())
     return Profile(
-        variable=features.variables[variable],
+        variable=cases.features.variables[variable],
         direction=direction,
         where=where,
         cuts=cuts,
@@ -45,18 +69,10 @@ def profile(prepared: PreparedRootCause, variable: int, kind: int | None = None)
         outside=_counts(y, outside),
         empty=_counts(y, empty),
         bins=bins,
-        trend=_trend(cases, x, "mean" if direction == "level" else "median"),
+        trend=_trend(cases.position[rows], x, y, "mean" if direction == "level" else "median"),
+        kind=kind,
+        is_clear=bool(gain > _CLEAR_GAIN and y[inside].sum() >= y.sum() / 20),
     )
-
-
-def profile_in_table(dataset: Dataset, settings: RootCauseSettings, name: str) -> Profile:
-    """The profile of a variable for which a result stores none. Only the columns that it needs are read."""
-    roles = [settings.target, settings.lot, settings.time, *settings.center_within]
-    needed = {name, *find_columns(dataset.frame, filter(None, roles), "target")}
-    frame = dataset.frame[[column for column in dataset.frame if column in needed]]
-    is_category = name in find_columns(dataset.frame, settings.categories, "categories")
-    alone = settings.replace(exclude=[], keep=[name], categories=[name] * is_category, detect=False)
-    return profile(prepare(replace(dataset, frame=frame), alone), 0)
 
 
 def _counts(y: np.ndarray, rows: np.ndarray) -> tuple[int, int]:
@@ -85,14 +101,9 @@ def region_words(cases: Cases, column: int, rows: np.ndarray, above: bool) -> st
     return f"{edge:.{digits}g} or {'more' if above else 'less'}"
 
 
-def _levels(cases: Cases, columns: np.ndarray) -> tuple[pd.DataFrame, np.ndarray, str]:
-    flags = cases.features.matrix[:, columns].astype(bool)
-    names = [str(cases.features.levels[column]) for column in columns]
-    if len(columns) == 1:  # the term of a two-level category marks the second level
-        flags = np.column_stack([flags, ~flags])
-        names.append(cases.features.inputs[cases.features.owner[columns[0]]].known[0])
-    rows, failed = flags.sum(axis=0), flags[cases.y].sum(axis=0)
-    order = np.argsort(-(failed + 10 * cases.y.mean()) / (rows + 10), kind="stable")  # rare levels shrink
+def _levels(flags: np.ndarray, names: list[str], y: np.ndarray) -> tuple[pd.DataFrame, np.ndarray, str]:
+    rows, failed = flags.sum(axis=0), flags[y].sum(axis=0)
+    order = np.argsort(-(failed + 10 * y.mean()) / (rows + 10), kind="stable")  # rare levels shrink
     gain = split_gain(failed[order].cumsum(), rows[order].cumsum(), failed.sum(), rows.sum())
     worst = order[: (gain - 2 * np.arange(len(order)))[:-1].argmax() + 1]
     bins = pd.DataFrame({"level": names, "good": rows - failed, "failed": failed}).iloc[order]
@@ -112,20 +123,30 @@ def _histogram(x: np.ndarray, y: np.ndarray) -> pd.DataFrame:
     return pd.DataFrame({"left": edges[:-1], "right": edges[1:], "good": good, "failed": failed})
 
 
-def _periods(cases: Cases, n_bins: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's period, and each period's middle. Periods hold equal numbers of rows."""
-    n = len(cases.y)
-    return np.arange(n) * n_bins // n, cases.position[((np.arange(n_bins) + 0.5) * n / n_bins).astype(int)]
+def periods(position: np.ndarray, n_periods: int = _TREND_BINS) -> tuple[np.ndarray, np.ndarray]:
+    """Each case's period, and each period's middle. Periods hold equal numbers of cases, five or more."""
+    n = len(position)
+    n_periods = min(n_periods, max(n // 5, 2))
+    return np.arange(n) * n_periods // n, position[((np.arange(n_periods) + 0.5) * n / n_periods).astype(int)]
 
 
-def _trend(cases: Cases, x: np.ndarray, centre: str) -> pd.DataFrame:
-    period, position = _periods(cases, min(_TREND_BINS, max(len(x) // 5, 2)))
-    good, failed = (pd.Series(np.where(rows, x, np.nan)).groupby(period) for rows in (~cases.y, cases.y))
-    table = pd.DataFrame({"position": position, "good": good.agg(centre), "failed": failed.agg(centre)})
+def quartiles(values: np.ndarray, by: np.ndarray) -> pd.DataFrame:
+    grouped = pd.Series(values).groupby(by)
+    named = {"low": grouped.quantile(0.25), "middle": grouped.median(), "high": grouped.quantile(0.75)}
+    return pd.DataFrame({"rows": grouped.size(), **named})
+
+
+def _trend(position: np.ndarray, x: np.ndarray, y: np.ndarray, centre: str) -> pd.DataFrame:
+    period, middle = periods(position)
+    good, failed = (pd.Series(np.where(rows, x, np.nan)).groupby(period) for rows in (~y, y))
+    table = pd.DataFrame({"position": middle, "good": good.agg(centre), "failed": failed.agg(centre)})
     return table if centre == "mean" else table.assign(low=good.quantile(0.1), high=good.quantile(0.9))
 
 
 def drift_table(cases: Cases) -> pd.DataFrame:
-    period, position = _periods(cases, int(np.clip(min(cases.y.sum(), (~cases.y).sum()) // 8, 4, 24)))
+    if cases.is_measured:
+        period, position = periods(cases.position, 24)
+        return quartiles(cases.y, period).assign(position=position)
+    period, position = periods(cases.position, int(np.clip(min(cases.y.sum(), (~cases.y).sum()) // 8, 4, 24)))
     failures = np.bincount(period, cases.y).astype(int)
     return pd.DataFrame({"position": position, "rows": np.bincount(period), "failures": failures})

@@ -15,14 +15,15 @@ from rcwidgets.data.abalone import abalone
 from rcwidgets.data.plasma import simulated_spectra
 from rcwidgets.data.production import production_line
 from rcwidgets.io.dataset import Data, Dataset
-from rcwidgets.stats.groups import correlation_tree, cut_tree
 from rcwidgets.studies.common.prepared import load_table
-from rcwidgets.studies.root_cause.facts import SecondLook, Splits
+from rcwidgets.studies.root_cause.centring import column_to_centre
+from rcwidgets.studies.root_cause.facts import Centred, SecondLook, Splits
+from rcwidgets.studies.root_cause.families import family_of
 from rcwidgets.studies.root_cause.fitting import past_split, random_split, the_past
 from rcwidgets.studies.root_cause.prepare import FEWEST_PER_SIDE, PreparedRootCause, prepare
 from rcwidgets.studies.root_cause.result import RESULTS, RootCauseResult
 from rcwidgets.studies.root_cause.settings import RootCauseSettings, SemiconductorSettings
-from rcwidgets.studies.root_cause.verdicts import find_verdicts
+from rcwidgets.studies.root_cause.verdicts import find_verdicts, variable_tree
 from rcwidgets.table.spectra import load_spectra
 
 __all__ = ["fit", "judge", "load", "prepare"]
@@ -51,11 +52,9 @@ def fit(prepared: PreparedRootCause, monitor: Monitor | None = None) -> RootCaus
 def judge(
     prepared: PreparedRootCause, fitted: RootCauseResult, monitor: Monitor | None = None
 ) -> RootCauseResult:
-    """Group the variables and test each group on all rows. Train on the past, and look behind any leak."""
+    """Test the variables on all rows. Train on the past, and look behind any leak or run-to-run level."""
     with watching(monitor) as monitor:
-        result = fitted.updated(
-            complete=False, **_examine(prepared, _still_valid(fitted, prepared), monitor.stop)
-        )
+        result = fitted.updated(complete=False, **_examine(prepared, _reusable(fitted), monitor.stop))
         with suppress(Stopped):
             if result.past is None and _has_a_past(prepared):
                 result = result.updated(
@@ -65,18 +64,18 @@ def judge(
                 result = result.updated(
                     second_look=_second_look(prepared, result.verdicts.separating, monitor)
                 )
-            result = result.updated(complete=True)
+            result = result.updated(centred=result.centred or _centred(prepared, monitor), complete=True)
         return result
 
 
-refresh = judge  # it supplies just what a stop or a moved threshold left open
+refresh = judge  # it supplies just what a stop left open
 
 
 def fit_and_judge(
     prepared: PreparedRootCause, monitor: Monitor | None, resume: RootCauseResult | None
 ) -> RootCauseResult:
     """Both stages side by side, so that the verdicts show while the loop goes on."""
-    known, abandoned, pool = _still_valid(resume, prepared) if resume else {}, Event(), ThreadPoolExecutor(1)
+    known, abandoned, pool = _reusable(resume) if resume else {}, Event(), ThreadPoolExecutor(1)
 
     def found() -> dict[str, Any]:
         return examination.result() if examination.done() and not examination.exception() else known
@@ -103,13 +102,16 @@ def _loop(
     def so_far() -> RootCauseResult:
         parts[:] = [Splits.joined(parts)]
         return RESULTS[settings.template](
-            settings=settings.replace(n_splits=len(parts[0])),
+            settings=settings.replace(n_splits=len(parts[0])) if prepared.models else settings,
             setup=prepared.setup,
             context=dict(prepared.dataset.extras),
             splits=parts[0],
             **facts | found(),
         )
 
+    if not prepared.models:
+        parts[:] = [Splits.none()]
+        return so_far()
     for split in seeded_map(
         random_split, prepared, range(n_done, settings.n_splits), settings, monitor, "Splits"
     ):
@@ -121,12 +123,8 @@ def _loop(
     return so_far()
 
 
-def _still_valid(earlier: RootCauseResult, prepared: PreparedRootCause) -> dict[str, Any]:
-    current = (
-        earlier.verdicts is not None and earlier.verdicts.threshold == prepared.settings.cluster_threshold
-    )
-    names = ["tree", "past", *(["verdicts", "second_look"] if current else [])]
-    return {name: getattr(earlier, name) for name in names}
+def _reusable(earlier: RootCauseResult) -> dict[str, Any]:
+    return {name: getattr(earlier, name) for name in ("tree", "verdicts", "past", "second_look", "centred")}
 
 
 def _wait_for(examination: Future[Any], monitor: Monitor) -> None:
@@ -138,12 +136,9 @@ def _wait_for(examination: Future[Any], monitor: Monitor) -> None:
 
 def _examine(prepared: PreparedRootCause, known: dict[str, Any], stop: Event) -> dict[str, Any]:
     """The groups and their verdicts, where they are not `known` already."""
-    tree, verdicts, features = known.get("tree"), known.get("verdicts"), prepared.cases.features
-    if tree is None:
-        tree = correlation_tree(features.matrix, features.owner, stop=stop)
-    if verdicts is None:
-        verdicts = find_verdicts(prepared, cut_tree(tree, prepared.settings.cluster_threshold), stop)
-    return {"second_look": None} | known | {"tree": tree, "verdicts": verdicts}
+    tree, verdicts = known.get("tree"), known.get("verdicts")
+    tree = variable_tree(prepared.cases, stop) if tree is None else tree
+    return known | {"tree": tree, "verdicts": verdicts or find_verdicts(prepared, tree, stop)}
 
 
 def _second_look(prepared: PreparedRootCause, left_out: list[str], monitor: Monitor) -> SecondLook | None:
@@ -158,15 +153,30 @@ def _second_look(prepared: PreparedRootCause, left_out: list[str], monitor: Moni
     return SecondLook(variables=rest.setup.variables, splits=splits, verdicts=verdicts)
 
 
+def _centred(prepared: PreparedRootCause, monitor: Monitor) -> Centred | None:
+    """If a column such as the run or the recipe explains much of the inputs, the score without its levels."""
+    if not prepared.models or prepared.settings.center_within or not (found := column_to_centre(prepared)):
+        return None
+    settings = prepared.settings.replace(
+        center_within=[found[0]], lot=prepared.setup.lot, models=prepared.models
+    )
+    splits = _few_splits(
+        random_split, prepare(prepared.dataset, settings), monitor, f"Within each {found[0]}"
+    )
+    return Centred(column=found[0], share=found[1], splits=splits)
+
+
 def _has_a_past(prepared: PreparedRootCause) -> bool:
-    early = the_past(prepared)
-    cells = np.bincount(2 * early + prepared.rows.y, minlength=4)
-    return prepared.setup.time is not None and cells.min() >= FEWEST_PER_SIDE
+    early, strata = the_past(prepared), family_of(prepared.rows.y).strata
+    cells = [np.sum((early == side) & (strata == label)) for side in (False, True) for label in set(strata)]
+    return bool(prepared.models) and prepared.time is not None and min(cells) >= FEWEST_PER_SIDE
 
 
 def _few_splits(
     task: Callable[..., Splits], prepared: PreparedRootCause, monitor: Monitor, label: str
 ) -> Splits:
+    if not prepared.models:
+        return Splits.none()
     parts = list(
         seeded_map(task, prepared, range(_CHECK_SPLITS), prepared.settings, monitor, label, stream=1)
     )

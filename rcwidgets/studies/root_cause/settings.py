@@ -1,5 +1,6 @@
 """Settings of the root cause study and of the paper's two presets."""
 
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
@@ -16,15 +17,18 @@ MODELS = {
     "nb_forward": "NB forward",
     "nb_backward": "NB backward",
 }
+METRICS = {"mce": "MCE", "auc": "AUC", "rmse": "RMSE", "r2": "R²"}
 
 
 class RootCauseSettings(TableSettings):
     template = "root-cause"
 
     target: Annotated[str | None, Role.COLUMN, Role.MAIN] = None
-    """The column that holds the outcome."""
+    """The column that holds the outcome: pass or fail, kinds of failure, or a measurement."""
     positive: Annotated[str | None, Role.MAIN] = None
     """The target's value that marks a failure. Usual labels, such as 1 or FAIL, need no setting."""
+    good: Annotated[str | None, Role.MAIN] = None
+    """The target's value that marks a good row, when the others are kinds of failure."""
     spec_low: Annotated[float | None, Role.MAIN] = None
     """For a measured target: a row below this limit is a failure."""
     spec_high: Annotated[float | None, Role.MAIN] = None
@@ -49,10 +53,12 @@ class RootCauseSettings(TableSettings):
     """Columns, such as tool or recipe, whose levels are removed from every variable."""
     row_order: bool = True
     """Allow for drift between neighbouring rows. Turn it off if the rows are sorted by anything but time."""
+    max_delay: str | None = None
+    """Longest delay from a cause to the outcome, as 2h or in rows. By default 36 rows, if evenly spaced."""
     alpha: Annotated[float, Role.LIVE] = Field(0.05, ge=0.001, le=0.25)
     """Accepted chance that any supported suspect is false."""
     cluster_threshold: Annotated[float, Role.LIVE] = Field(0.8, ge=0.3, le=1)
-    """Mean absolute correlation at which variables form one group."""
+    """Mean absolute correlation at which variables form one group of the ranking."""
     min_frequency: Annotated[float, Role.LIVE] = Field(0, ge=0, le=100)
     """Show only what some model selected in at least this percentage of the splits."""
     n_shown: Annotated[int, Role.LIVE] = Field(12, ge=1, le=100)
@@ -64,9 +70,9 @@ class RootCauseSettings(TableSettings):
 
     def with_defaults(self, defaults: Mapping[str, Any]) -> Self:
         """A table's rule for failure belongs to its own target, and gives way whole to the user's."""
-        own_rule = self.changed().keys() & {"positive", "spec_low", "spec_high"}
+        own_rule = self.changed().keys() & {"positive", "good", "spec_low", "spec_high"}
         if own_rule or self.target not in (None, defaults.get("target")):
-            defaults = {"target": defaults.get("target")}
+            defaults = {name: value for name, value in defaults.items() if name in ("target", "spread")}
         return super().with_defaults(defaults)
 
     @field_validator("rvm_evidence", mode="before")
@@ -74,10 +80,19 @@ class RootCauseSettings(TableSettings):
     def _auto_is_the_default(cls, value: Any) -> Any:
         return None if isinstance(value, str) and value == "auto" else value
 
+    @field_validator("max_delay")
+    @classmethod
+    def _rows_or_a_duration(cls, value: str | None) -> str | None:
+        if value is not None and not re.fullmatch(
+            r"\d+|\d+(\.\d+)? ?(s|min|h|d|(second|minute|hour|day)s?)", value
+        ):
+            raise ValueError("Give a number of rows, or a time such as 30s, 15min, 2h or 1d")
+        return value
+
     @model_validator(mode="after")
     def _one_kind_of_outcome(self) -> Self:
-        if self.positive is not None and (self.spec_low is not None or self.spec_high is not None):
-            raise ValueError("Give either `positive` or spec limits, not both")
+        if (self.positive, self.good).count(None) + (self.spec_low is None and self.spec_high is None) < 2:
+            raise ValueError("Give one of `positive`, `good` and spec limits, and no other")
         if self.spec_low is not None and self.spec_high is not None and self.spec_low >= self.spec_high:
             raise ValueError(f"`spec_low` ({self.spec_low:g}) must be below `spec_high` ({self.spec_high:g})")
         return self
@@ -94,7 +109,11 @@ def _with_default(name: str, default: Any) -> Any:
 class _PaperSettings(RootCauseSettings):
     n_splits: int = _with_default("n_splits", 1000)
     rvm_evidence: float | None = _with_default("rvm_evidence", 1.0)
-    spread: bool = _with_default("spread", False)
+    spread: bool | None = None  # type: ignore[assignment]
+    """Also look for faults on both sides of a range. By default on, except for the paper's own table."""
+
+    def with_defaults(self, defaults: Mapping[str, Any]) -> Self:
+        return super().with_defaults({"spread": True, **defaults})
 
 
 class AbaloneSettings(_PaperSettings):

@@ -117,5 +117,5 @@ def _sample_of(column: pd.Series, positive: str | None, notes: Notes) -> pd.Seri
         column[~real].to_frame(), str(column.name), positive, meaning="signal", notes=notes
     )
     sample = np.where(real, np.array("data", object), np.array(None))
-    sample[np.flatnonzero(~real)[outcome.rows]] = np.where(outcome.positive, "signal", "background")
+    sample[np.flatnonzero(~real)[outcome.rows]] = np.where(outcome.y, "signal", "background")
     return pd.Series(sample, dtype="str")

@@ -48,3 +48,12 @@ def test_own_spectra_are_joined_to_their_rates_by_wafer(own, tmp_path):
 def test_spectra_without_rates_name_the_setting(own):
     with pytest.raises(rc.InputError, match="Set `etch_rates`"):
         rc.run("semiconductor", own[1], spec_low=510)
+
+
+def test_own_spectra_show_a_fault_on_both_sides(own):
+    _, spectra, _ = own
+    level = spectra.groupby("wafer")[spectra.columns[150]].transform("mean").rank(pct=True)
+    odd = (level - 0.5).abs() + np.random.default_rng(0).normal(0, 0.05, 500).repeat(6) > 0.4
+    result = rc.run("semiconductor", spectra.assign(bad=odd.astype(int)), target="bad", n_splits=3)
+    assert result.tables["suspects"].loc[0, ["verdict", "direction"]].tolist() == ["supported", "either side"]
+    assert result.tables["performance"]["auc_mean"].max() > 0.85

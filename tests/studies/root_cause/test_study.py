@@ -95,13 +95,12 @@ def test_a_stopped_run_resumes_to_the_result_of_a_whole_one(result):
     assert_same_tables(result, TEMPLATE.run(dataset, result.settings, Monitor(), resume=stopped))
 
 
-def test_a_moved_threshold_regroups_at_once_and_marks_the_verdicts(result):
+def test_a_moved_threshold_regroups_at_once_and_leaves_the_verdicts(result):
     moved = result.adjust(cluster_threshold=0.999)
     assert moved.tables["group_ranking"]["size"].max() == 1
-    assert moved.is_provisional()
-    assert "belong to groups at a correlation of 0.8" in moved._repr_html_()
-    fresh = rc.root_cause(table(), target="fail", n_splits=6, cluster_threshold=0.999)
-    assert_same_tables(fresh, TEMPLATE.refresh(moved, TEMPLATE.load(table(), moved.settings), Monitor()))
+    assert not moved.is_provisional()
+    assert_frame_equal(moved.tables["candidates"], result.tables["candidates"])
+    assert_same_tables(rc.root_cause(table(), target="fail", n_splits=6, cluster_threshold=0.999), moved)
     with pytest.raises(rc.InputError, match="needs a refit"):
         result.adjust(train_fraction=0.5)
 
@@ -122,7 +121,7 @@ def test_any_variable_can_be_inspected_with_the_table_at_hand():
 
 
 def test_a_failed_fit_is_counted_and_shown(monkeypatch):
-    def broken(*_):
+    def broken(*_, **__):
         raise np.linalg.LinAlgError("not positive definite")
 
     monkeypatch.setattr(fitting, "fit_rvm", broken)
@@ -149,9 +148,13 @@ def test_gaps_and_constants_are_listed():
     [
         ({"target": "fial"}, "Did you mean 'fail'"),
         ({"n_split": 5}, "Did you mean 'n_splits'"),
-        ({"target": "a", "spec_high": 2.5}, "too few failures"),
+        ({"target": "a", "spec_high": table()["a"].nlargest(3).min()}, "too few failures"),
         ({"target": "a", "spec_high": 9}, "one class"),
-        ({"target": "tool"}, "Set `positive`"),
+        ({"target": "tool", "good": "T9"}, "never holds"),
+        ({"good": "0", "positive": "1"}, "Give one of"),
+        ({"max_delay": "2h"}, "needs a column of dates"),
+        ({"max_delay": "soon"}, "a number of rows"),
+        ({"target": "a", "models": "nb_forward"}, "needs two classes"),
         ({"spec_low": 2, "spec_high": 1}, "must be below"),
         ({"lot": "tool"}, "Use `center_within`"),
         ({"models": ["lassso"]}, "'lasso'"),

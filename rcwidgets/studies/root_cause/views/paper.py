@@ -9,7 +9,7 @@ from rcwidgets.display.blocks import Block, Bullets, Heading, Plot, Table, Text,
 from rcwidgets.stats.metrics import auc
 from rcwidgets.studies.root_cause.result import RootCauseResult
 from rcwidgets.studies.root_cause.settings import MODELS
-from rcwidgets.studies.root_cause.tables import SUPPORTED
+from rcwidgets.studies.root_cause.suspect_tables import SUPPORTED
 from rcwidgets.studies.root_cause.views import plots
 from rcwidgets.studies.root_cause.views.words import TONES
 

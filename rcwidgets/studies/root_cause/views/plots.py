@@ -9,8 +9,8 @@ from matplotlib.ticker import PercentFormatter
 
 from rcwidgets.display.figures import BLUE, GREY, INK, ORANGE, legend, new_figure, shortened
 from rcwidgets.stats.metrics import roc_curve
-from rcwidgets.studies.root_cause.facts import Profile, Splits
-from rcwidgets.studies.root_cause.settings import MODELS
+from rcwidgets.studies.root_cause.facts import Profile, Response, Splits
+from rcwidgets.studies.root_cause.settings import METRICS, MODELS
 from rcwidgets.studies.root_cause.views.words import colour
 
 
@@ -26,6 +26,32 @@ def profile_figure(profile: Profile, order: str) -> Figure:
         right.yaxis.set_major_formatter(PercentFormatter(1))
     right.plot(trend["position"], trend["good"], color=BLUE)
     right.plot(trend["position"], trend["failed"], "o", color=ORANGE, ms=3.5)
+    _time_axis(right, trend["position"], order)
+    return figure
+
+
+def response_figure(response: Response, target: str, order: str) -> Figure:
+    figure, (left, right) = new_figure(1, 2, height=2.6)
+    bins, trend = response.bins, response.trend
+    if "level" in bins:
+        bins = bins if len(bins) <= 10 else pd.concat([bins.head(5), bins.tail(5)])
+        spans = [bins["middle"] - bins["low"], bins["high"] - bins["middle"]]
+        left.errorbar(bins["middle"], range(len(bins)), xerr=spans, fmt="o", color=ORANGE, ms=4)
+        left.set_yticks(range(len(bins)), [shortened(level, 24) for level in bins["level"]])
+        left.set(xlabel=shortened(target, 50), ylim=(-0.6, len(bins) - 0.4))
+    else:
+        left.plot(response.points["x"], response.points["y"], ".", color=BLUE, alpha=0.3, ms=3, mew=0)
+        left.fill_between(bins["x"], bins["low"], bins["high"], color=ORANGE, alpha=0.15, lw=0)
+        left.plot(bins["x"], bins["middle"], "o-", color=ORANGE, ms=3.5)
+        left.set(xlabel=shortened(response.variable, 50), ylabel=shortened(target, 30))
+    right.plot(trend["position"], trend["y"], color=ORANGE)
+    right.set_ylabel(shortened(target, 30), color=ORANGE)
+    twin = right.twinx()
+    twin.plot(trend["position"], trend["x"], color=BLUE, lw=1)
+    twin.set_ylabel(
+        shortened(f"share {response.per}" if "level" in bins else response.variable, 30), color=BLUE
+    )
+    twin.grid(False)
     _time_axis(right, trend["position"], order)
     return figure
 
@@ -66,9 +92,9 @@ def _time_axis(axes: Axes, position: pd.Series, name: str) -> None:
     axes.set_xlabel(shortened(name, 60))
 
 
-def distribution_figure(splits: Splits, models: list[str]) -> Figure:
+def distribution_figure(splits: Splits, models: list[str], metrics: tuple[str, str]) -> Figure:
     figure, panels = new_figure(1, 2, height=0.8 + 0.5 * len(models), sharey=True)
-    for axes, score in zip(panels, ("mce", "auc"), strict=True):
+    for axes, score, metric in zip(panels, ("loss", "merit"), metrics, strict=True):
         for place, model in enumerate(models):
             values = pd.Series(getattr(splits.fits[model], score)).dropna()
             if values.nunique() > 1:
@@ -79,7 +105,7 @@ def distribution_figure(splits: Splits, models: list[str]) -> Figure:
             axes.vlines(values.quantile([0.25, 0.5, 0.75]), place - 0.2, place + 0.2, INK, lw=[0.7, 1.5, 0.7])
         axes.set_yticks(range(len(models)), [MODELS[model] for model in models])
         axes.set_ylim(len(models) - 0.5, -0.5)
-        axes.set_xlabel(f"{score.upper()} ({'lower' if score == 'mce' else 'higher'} is better)")
+        axes.set_xlabel(f"{METRICS[metric]} ({'lower' if score == 'loss' else 'higher'} is better)")
         axes.locator_params(axis="x", nbins=6)
     return figure
 
@@ -125,8 +151,14 @@ def roc_figure(splits: Splits, decisions: pd.DataFrame, models: list[str], rate:
     return figure
 
 
-def drift_figure(drift: pd.DataFrame, time: str) -> Figure:
+def drift_figure(drift: pd.DataFrame, time: str, target: str) -> Figure:
     figure, axes = new_figure(height=2.4)
+    if "middle" in drift:
+        axes.fill_between(drift["position"], drift["low"], drift["high"], color=ORANGE, alpha=0.15, lw=0)
+        axes.plot(drift["position"], drift["middle"], "o-", color=ORANGE, ms=4)
+        axes.set_ylabel(shortened(target))
+        _time_axis(axes, drift["position"], time)
+        return figure
     rate = drift["failures"].sum() / drift["rows"].sum()
     half = 1.96 * np.sqrt(rate * (1 - rate) / drift["rows"].mean())
     axes.axhspan(max(rate - half, 0), min(rate + half, 1), color=GREY, alpha=0.15, lw=0)
@@ -137,14 +169,14 @@ def drift_figure(drift: pd.DataFrame, time: str) -> Figure:
     return figure
 
 
-def past_figure(past: pd.DataFrame) -> Figure:
+def past_figure(past: pd.DataFrame, merit: str) -> Figure:
     figure, axes = new_figure(height=1.0 + 0.36 * len(past))
     rows = np.arange(len(past))
-    axes.axvline(0.5, color=GREY, lw=0.8, ls=":")
-    axes.plot(past["auc_random_splits"], rows, "o", color=BLUE, label="random splits", zorder=3)
-    axes.errorbar(past["auc"], rows, xerr=past["auc_error"], fmt="s", color=ORANGE, label="later rows")
+    axes.axvline(0.5 if merit == "auc" else 0, color=GREY, lw=0.8, ls=":")
+    axes.plot(past[f"{merit}_random_splits"], rows, "o", color=BLUE, label="random splits", zorder=3)
+    axes.errorbar(past[merit], rows, xerr=past[f"{merit}_error"], fmt="s", color=ORANGE, label="later rows")
     axes.set_yticks(rows, past["model"])
-    axes.set(xlabel="AUC", ylim=(len(past) - 0.4, -0.6))
+    axes.set(xlabel=METRICS[merit], ylim=(len(past) - 0.4, -0.6))
     legend(axes, loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
     return figure
 

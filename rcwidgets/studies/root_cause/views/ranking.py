@@ -8,7 +8,7 @@ from rcwidgets.display.blocks import Block, Heading, Table, Text, counted
 from rcwidgets.studies.root_cause.result import RootCauseResult
 from rcwidgets.studies.root_cause.settings import MODELS
 
-_HEADERS = {"variable": "Variable", "group": "Group", "lead": "Most selected member", "size": "Size"}
+_HEADERS = {"variable": "Variable", "group": "Group", "lead": "Led by", "size": "Size"}
 
 
 def ranking_blocks(result: RootCauseResult) -> Iterator[Block]:
@@ -26,7 +26,7 @@ def ranking_blocks(result: RootCauseResult) -> Iterator[Block]:
     yield frequency_table(
         result,
         result.tables["group_ranking"],
-        f"Near copies share their selections, so a group counts whenever any member is selected. "
+        f"Correlated variables share their selections, so a group counts whenever any member is selected. "
         f"{counted(int(result.groups.max()) + 1, 'group')} at a mean correlation of "
         f"{result.settings.cluster_threshold:g}.",
     )
@@ -36,7 +36,7 @@ def frequency_table(result: RootCauseResult, table: pd.DataFrame, caption: str) 
     """The rows and models on show, ordered by those models."""
     models = result.shown_models
     table = table.drop(columns=[model for model in result.splits.fits if model not in models])
-    table = table[table[models].max(axis=1) >= result.settings.min_frequency]
+    table = table[~(table[models].max(axis=1) < result.settings.min_frequency)]
     return Table(
         table.iloc[(-table[models].sum(axis=1).round(9)).argsort(kind="stable")],
         caption,
