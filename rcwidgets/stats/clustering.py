@@ -21,6 +21,15 @@ def standardised(x: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(x / np.where(deviation > 0, deviation, 1))
 
 
+def without_wild_values(x: np.ndarray) -> np.ndarray:
+    """The most extreme value in each 200, at either end, is drawn in towards the next if it lies far out."""
+    ordered, last = np.sort(x), np.maximum(np.sum(~np.isnan(x), axis=-1, keepdims=True) - 1, 0)
+    k = np.minimum(last // 200 + 1, last // 2)
+    low, high = (np.take_along_axis(ordered, place, axis=-1) for place in (k, last - k))
+    margin = np.where(high > low, (high - low) / 4, np.inf).astype(x.dtype)
+    return np.clip(x, low - margin, high + margin)
+
+
 def unit_sums(x: np.ndarray, units: np.ndarray) -> np.ndarray:
     """The sum of each row of `x` within each lot, or other unit."""
     members = sparse.csr_array((np.ones(len(units), x.dtype), (units, np.arange(len(units)))))

@@ -31,6 +31,8 @@ def find_leaks(
     for name, outcome in outcomes.items():
         rows, y = np.flatnonzero(outcome.notna()), outcome.dropna().to_numpy()
         is_binary, found, marked = bool(np.isin(y, (0, 1)).all()), [], np.zeros(len(y), bool)
+        if is_binary and min(y.sum(), (1 - y).sum()) < 2:
+            continue
         worth_a_look = (_may_mark if is_binary else _may_follow)(features.matrix, rows, y)
         for number in np.unique(features.owner[worth_a_look | (features.is_level & is_binary)]):
             one, x = features.inputs[number], features.matrix[rows, starts[number] : starts[number + 1]]

@@ -131,3 +131,20 @@ def test_a_run_cut_in_two_is_not_predictable():
     results = [rc.root_cause(frame, target="fail", n_splits=8, models=["lasso", "trees"]) for frame in tables]
     assert np.mean([result.tables["performance"]["auc_mean"].max() for result in results]) < 0.65
     assert "other stretches of time" in results[0]._repr_html_()
+
+
+def test_skewed_drifting_causes_are_named_and_not_their_stand_ins():
+    found = []
+    for seed in range(20):
+        frame, rng = plant(seed), np.random.default_rng([seed, 1])
+        frame = (frame - frame.mean()) / frame.std()
+        frame = frame.assign(tag0=np.exp(frame["tag0"]), echo=frame["tag1"] + 0.4 * rng.standard_normal(1000))
+        found.append(
+            set(
+                supported(
+                    frame.assign(y=frame["tag0"] - 1.5 * frame["tag1"] + rng.standard_normal(1000)),
+                    target="y",
+                )
+            )
+        )
+    assert sum(names == {"tag0", "tag1"} for names in found) >= 16

@@ -8,9 +8,15 @@ from scipy.special import chdtrc
 
 from rcwidgets.stats.association.dependence import trend_basis, whole_lot_z, whole_stretch_z
 from rcwidgets.stats.association.score_test import NullModel, log_p_value, null_model
+from rcwidgets.stats.terms import VALUE
 
 POOLED = -1
 """The variable of a term that averages a group's members."""
+
+
+def with_bends(x: np.ndarray) -> np.ndarray:
+    """Rows that span the broken lines in each standardised row of `x`."""
+    return np.vstack([x, np.maximum(x - 1.2, 0), np.minimum(x + 1.2, 0), np.abs(x)])
 
 
 @dataclass(frozen=True)
@@ -48,12 +54,27 @@ class AssociationTest:
         return float(np.log(0.01 if self.one_block else 0.5))
 
     def null(self, given: Sequence[int], *extra: np.ndarray) -> NullModel:
-        return null_model(self.y, np.vstack([self.fixed, self.curves(self.x[list(given)]), *extra]))
+        return null_model(
+            self.y,
+            np.vstack(
+                [
+                    self.fixed,
+                    self.curves(self.x[self.with_siblings(given) if self.bends else list(given)]),
+                    *extra,
+                ]
+            ),
+        )
+
+    def with_siblings(self, terms: Sequence[int]) -> list[int]:
+        """A skewed number has two terms: its ranks, and its values."""
+        keys = (self.variable, self.kind, self.delay, self.group)
+        same = (
+            np.all([key[:, None] == key[list(terms)] for key in keys], axis=0) & (self.kind == VALUE)[:, None]
+        )
+        return sorted({*terms, *np.flatnonzero(same.any(axis=1)).tolist()})
 
     def curves(self, x: np.ndarray) -> np.ndarray:
-        if not self.bends or len(self.y) < 40 * len(x):
-            return x
-        return np.vstack([x, np.maximum(x - 1.2, 0), np.minimum(x + 1.2, 0), np.abs(x)])
+        return with_bends(x) if self.bends and len(self.y) >= 25 * len(x) else x
 
     def corrected_z(self, null: NullModel, x: np.ndarray) -> np.ndarray:
         adjusted = null.adjusted(x)

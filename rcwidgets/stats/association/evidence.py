@@ -14,13 +14,12 @@ from scipy.special import logsumexp
 
 from rcwidgets.core.errors import raise_if_stopped
 from rcwidgets.stats.association.association_test import POOLED, AssociationTest
-from rcwidgets.stats.association.score_test import NullModel
+from rcwidgets.stats.association.candidates import candidate_chances
 
 CLEAR = np.log(0.05)
 NEAR_MISS = np.log(0.25)
 _MOST_GIVEN = 30
 _NEARBY = 0.3  # |r|. That the cause is none of these is the risk that the p-value states
-_POOLED_PRIOR = 0.1  # that the members all measure one hidden cause, against 1 for each being it
 
 
 class Suspect(NamedTuple):
@@ -123,34 +122,14 @@ def _suspect(test: AssociationTest, terms: list[int], others: list[int]) -> Susp
     near = near[~np.isin(test.variable[near], test.variable[others][test.variable[others] != POOLED])]
     near = np.union1d(near, terms)
     z, log_p = test.scores(null, near, most=60)
-    chances, fits = _chances(test, null, terms, near, z, log_p.argmin())
+    chances, fits = candidate_chances(test, null, terms, near, z, log_p.argmin())
     in_set = np.isin(test.variable[near], [POOLED, *chances.index])
     # The weighted harmonic mean gives back what Bonferroni's rule charges twice for terms that are alike.
     telling = log_p[in_set & (log_p < 0)]
     total = -logsumexp(-telling) if len(telling) else 0.0
     own = np.flatnonzero(test.variable[near] == chances.index[0])
     best = own[np.lexsort((-fits[own], np.minimum(log_p[own], 0)))[0]]
-    # Beside a term that nearly separates one block of failures, drift passes for a cause. So it must show alone.
+    # Beside a term that nearly separates a block of failures, drift passes for a cause: it must show alone.
     if test.one_block and others and (alone := test.null([])).drift.factor(test.x[near[[best]]])[0] > 2:
         total = max(total, test.scores(alone, near[own])[1].min())
     return Suspect(int(near[best]), terms, min(total, 0), float(z[best]), chances)
-
-
-def _chances(
-    test: AssociationTest, null: NullModel, terms: list[int], near: np.ndarray, z: np.ndarray, best: np.intp
-) -> tuple[pd.Series, np.ndarray]:
-    """Each variable's chance, down to a negligible rest, and each term's log likelihood."""
-    rough = np.abs(null.rough_z(test.x[near]))
-    # One discount for all, since each term's own is noisy; but a term cannot be much better than its own.
-    fits = np.minimum(rough * min(abs(z[best]) / max(rough[best], 1e-9), 1), 1.15 * np.abs(z)) ** 2 / 2
-    owner = np.where(test.variable[near] == POOLED, -1 - test.group[near], test.variable[near])
-    by_kind = pd.Series(fits).groupby([owner, test.kind[near]]).max().unstack(fill_value=0)
-    fit = np.maximum(by_kind.max(axis=1), by_kind[np.unique(test.kind[terms])].sum(axis=1))
-    weight = np.exp(fit - fit.max())
-    singles = weight[weight.index >= 0].copy()
-    group = pd.Series(test.group[near], owner).groupby(level=0).first()[singles.index]
-    singles += (
-        _POOLED_PRIOR * weight.reindex(-1 - group, fill_value=0).to_numpy() / group.map(group.value_counts())
-    )
-    chances = (singles / singles.sum()).iloc[np.lexsort((-fit[singles.index], -singles))]
-    return chances[chances.cumsum() - chances < 0.9999], fits

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
+from rcwidgets.stats.clustering import without_wild_values
 from rcwidgets.stats.metrics import auc
 from rcwidgets.stats.resampling import Split, balanced_split
 
@@ -71,10 +72,3 @@ class Measurement(Family):
 
 def family_of(y: np.ndarray) -> Family:
     return Failures(y) if y.dtype == bool else Measurement(y)
-
-
-def without_wild_values(values: np.ndarray) -> np.ndarray:
-    """The most extreme value in each 200, at either end, is drawn in to the next if it lies far out."""
-    ordered, k = np.sort(values[~np.isnan(values)]), len(values) // 200 + 1
-    low, high = ordered[[min(k, len(ordered) // 2), -1 - min(k, (len(ordered) - 1) // 2)]]
-    return np.clip(values, low - (high - low) / 4, high + (high - low) / 4) if high > low else values

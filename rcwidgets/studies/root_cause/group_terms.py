@@ -6,12 +6,13 @@ import numpy as np
 
 from rcwidgets.stats.association.association_test import POOLED, AssociationTest
 from rcwidgets.stats.association.series import innovations
-from rcwidgets.stats.clustering import centred, standardised, unit_means
+from rcwidgets.stats.clustering import centred, standardised, unit_means, without_wild_values
 from rcwidgets.stats.terms import EMPTY, LEVEL, SPREAD, VALUE
 from rcwidgets.studies.root_cause.cases import Cases
 from rcwidgets.studies.root_cause.prepare import PreparedRootCause
 
 _WEIGHT_OF_KIND = {VALUE: 0.7, LEVEL: 0.7, SPREAD: 0.25, EMPTY: 0.1}
+_WEIGHT_OF_PLAIN = 0.01  # against 1 for the same number by its ranks
 _WEIGHT_OF_POOLED = 3.0  # against 1 for all the members together
 
 
@@ -43,10 +44,16 @@ def group_terms(prepared: PreparedRootCause, groups: np.ndarray) -> GroupTerms:
     pooled_kind, pooled_group = np.array(labels, dtype=int).reshape(-1, 2).T
     variable = np.append(terms.owner, np.full(len(pooled), POOLED))
     kind, group = np.append(terms.kind, pooled_kind), np.append(group, pooled_group)
-    x = np.vstack([x, *pooled])
+    # A skewed number also enters as it is, or a neighbour whose ranks happen to fit better would stand in.
+    plain = standardised(without_wild_values(terms.values[numbers]))
+    is_skewed = (np.einsum("ij,ij->i", plain, x[numbers]) < 0.97 * len(rows)) & plain.any(axis=1)
+    share = _shares(variable == POOLED, kind, group)
+    share = np.append(share, _WEIGHT_OF_PLAIN * share[numbers[is_skewed]])
+    variable, kind, group = (np.append(array, array[numbers[is_skewed]]) for array in (variable, kind, group))
+    x = np.vstack([x, *pooled, plain[is_skewed]])
     if prepared.units is not None:  # squares are averaged, and not means squared, so a unit's spread shows
         x = standardised(unit_means(x, prepared.units))
-    return GroupTerms(x, variable, kind, group, _shares(variable == POOLED, kind, group))
+    return GroupTerms(x, variable, kind, group, share)
 
 
 def _shares(is_pooled: np.ndarray, kind: np.ndarray, group: np.ndarray) -> np.ndarray:

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from rcwidgets.stats.association.association_test import POOLED
 from rcwidgets.stats.association.evidence import CLEAR
 from rcwidgets.stats.association.interactions import Corner, find_corners
 from rcwidgets.stats.terms import LEVEL, VALUE
@@ -21,7 +20,7 @@ def add_pairs(lines: pd.DataFrame, answer: Answer, cases: Cases) -> list[Pair]:
         .sort_values(["log_p", "size"], kind="stable")
         .drop_duplicates("group")
     )
-    plain = np.isin(test.kind, (VALUE, LEVEL)) & (test.variable != POOLED) & (test.delay == 0)
+    plain = np.isin(test.kind, (VALUE, LEVEL)) & (np.arange(len(test.x)) < len(cases.features.owner))
     is_lead = np.isin(test.variable, best["variable"])
     leads = best_in_each(test.group, -np.abs(evidence.z), ~is_lead, ~plain)[best["group"]]
     n_clear, line_of, pairs = int((best["log_p"] < CLEAR).sum()) + 2, pd.Series(best.index, best["group"]), []

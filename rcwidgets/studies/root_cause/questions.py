@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 
 from rcwidgets.stats.association.association_test import POOLED, AssociationTest
+from rcwidgets.stats.association.dependence import trend_basis
 from rcwidgets.stats.association.evidence import CLEAR, Evidence, gather_evidence, speak_for
+from rcwidgets.stats.association.measurement import is_drift_explained, on_best_scale
 from rcwidgets.stats.association.series import shifted, with_delays
-from rcwidgets.stats.terms import EMPTY, normal_scores
+from rcwidgets.stats.terms import EMPTY
 from rcwidgets.studies.root_cause.cases import FEWEST_FAILURES, Cases
 from rcwidgets.studies.root_cause.group_terms import GroupTerms, over_cases, over_innovations
 from rcwidgets.studies.root_cause.prepare import MOST_KINDS, PreparedRootCause
@@ -42,17 +44,21 @@ def answers(
     outcome = cases.y.astype(float) if cases.measurement is None else cases.measurement
     left, delay = 1.0, longest_delay(cases, prepared.settings, serial) if serial else 0
     is_fresh = np.count_nonzero(np.diff(outcome)) >= _FEWEST_CHANGES and not prepared.setup.kinds
+    scaled = None if cases.measurement is None else on_best_scale(cases.measurement, terms.x, terms.variable)
+    if serial and scaled is not None and is_drift_explained(scaled, terms.x, terms.variable):
+        serial, delay, known = False, 0, trend_basis(len(scaled))
     if serial and is_fresh and drifts(outcome):
         test = over_innovations(cases, terms, outcome, _INNOVATION_SHARE)
         test, delay, left = with_delays(test, delay) if delay else test, 0, 1 - _INNOVATION_SHARE
         yield (answer := Answer("", everyone, test, gather_evidence(test, stop), None, _INNOVATION_SHARE))
         found = [one.term for one in answer.evidence.suspects if one.log_p < CLEAR]
-        columns = [np.flatnonzero(terms.variable == test.variable[term])[0] for term in found]
-        known = np.vstack([known, *map(shifted, terms.x[columns], test.delay[found])])
+        for term in found:
+            own = terms.x[(terms.variable == test.variable[term]) & (terms.kind == test.kind[term])]
+            known = np.vstack([known, *(shifted(row, test.delay[term]) for row in own)])
     questions = []
-    if cases.measurement is not None:
+    if scaled is not None:
         share = left * (_MEASUREMENT_SHARE if kinds else 1)
-        questions, left = [("", everyone, normal_scores(cases.measurement), share)], left - share
+        questions, left = [("", everyone, scaled, share)], left - share
     questions += [(kind, *cases.contrast(kind), left / len(kinds)) for kind in kinds]
     for kind, rows, y, share in questions:
         timeless = over_cases(
@@ -64,7 +70,7 @@ def answers(
         yield (answer := Answer(kind, rows, test, gather_evidence(test, stop), timeless, share))
         if y.dtype != bool:
             found = [term for one in answer.evidence.suspects if one.log_p < CLEAR for term in one.terms]
-            known = np.vstack([known, test.x[found]])
+            known = np.vstack([known, test.x[test.with_siblings(found)]])
 
 
 def seeks_pairs(prepared: PreparedRootCause, y: np.ndarray) -> bool:

@@ -6,11 +6,10 @@ import numpy as np
 import pandas as pd
 
 from rcwidgets.stats.association.evidence import CLEAR
-from rcwidgets.stats.clustering import centred, unit_means
+from rcwidgets.stats.clustering import centred, unit_means, without_wild_values
 from rcwidgets.stats.terms import EMPTY, SPREAD
 from rcwidgets.studies.root_cause.cases import Cases
 from rcwidgets.studies.root_cause.facts import Response
-from rcwidgets.studies.root_cause.families import without_wild_values
 from rcwidgets.studies.root_cause.prepare import PreparedRootCause
 from rcwidgets.studies.root_cause.profiles import delayed_terms, level_flags, periods, quartiles
 
