@@ -71,6 +71,17 @@ def delay_found(plant: pd.DataFrame, seed: int) -> bool:
     return any(tag in result.candidates(line.variable) and abs(line.delay - delay) <= 1 for line in lines)
 
 
+def planted(frame: pd.DataFrame, is_measured: bool, seed: int) -> tuple[float, bool]:
+    """Three real columns decide, each up to a ceiling: the share found, and whether a suspect holds none."""
+    rng = np.random.default_rng(seed)
+    x = frame[rng.choice(continuous(frame), 3, replace=False)].ffill().bfill()
+    x = (2.5 * (x - x.median()) / (x.quantile(0.9) - x.quantile(0.1))).clip(-4, 4)
+    y = x @ [1, -0.8, 0.6] + rng.standard_normal(len(x))
+    result = judged(frame.assign(y=y if is_measured else y > y.quantile(0.9)), target="y")
+    sets = [set(result.candidates(name)) for name in result.with_verdict("supported")]
+    return np.mean([any(name in one for one in sets) for name in x]), any(one.isdisjoint(x) for one in sets)
+
+
 def cut_in_two(run: pd.DataFrame, seed: int) -> float:
     """The headline AUC of a stretch of a fault-free run, whose later rows are called failures."""
     rng = np.random.default_rng(seed)
@@ -92,6 +103,16 @@ def main(folder: Path) -> None:
         for how in ("measured", "limit", "cut")
     ]
     print_table(f"Real inputs with an unrelated real outcome, {N_RUNS} runs each", rows)
+    rows = []
+    for name, frame in {"plant": plant, "SECOM": secom.drop(columns="fail")}.items():
+        for is_measured in (True, False):
+            recall, false = np.mean(
+                [planted(frame, is_measured, 5000 + k) for k in range(N_RUNS // 2)], axis=0
+            )
+            rows.append(
+                {"inputs": name, "measured": is_measured, "recall": recall, "tables_with_a_false": false}
+            )
+    print_table(f"Three causes planted in real inputs, {N_RUNS // 2} runs each", rows)
     named, delays = twins(plant), sum(delay_found(plant, 5000 + k) for k in range(N_RUNS))
     print_table(
         "The plant's tags", [{"twins": len(named), "named": sum(named), "delays": N_RUNS, "found": delays}]
