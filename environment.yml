@@ -7,7 +7,7 @@ dependencies:
   - beautifulsoup4>=4.12
   - click>=8.2
   - cloudpickle>=3.0
-  - ipykernel>=6.29
+  - ipykernel>=6.29,!=7.0.0,!=7.0.1
   - ipywidgets>=8.1
   - joblib>=1.4
   - jupyterlab>=4.2

@@ -19,6 +19,10 @@ class _BadInput(click.ClickException):
 class _Commands(click.Group):
     """Each command is the `command` of the module of its name."""
 
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        """On Windows click would take a pattern of columns, such as `y_*`, for a pattern of files."""
+        return super().main(*arguments, **options | {"windows_expand_args": False})
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
 

@@ -15,6 +15,7 @@ import pandas as pd
 from pydantic import BaseModel
 
 from rcwidgets.core.errors import InputError
+from rcwidgets.core.writing import writing_to
 
 FORMAT = 1
 MOST_BYTES = 4 * 10**9
@@ -32,19 +33,18 @@ def write_archive(path: str | Path, kind: str, content: Mapping[str, Any]) -> No
     arrays: list[np.ndarray] = []
     manifest = {"format": FORMAT, "kind": kind, "content": _encode(content, arrays)}
     draft = path.with_name(f".{uuid4().hex}.partial")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-            archive.writestr("manifest.json", json.dumps(manifest))
-            for number, array in enumerate(arrays):
-                with archive.open(f"arrays/{number}.npy", "w", force_zip64=True) as member:
-                    np.lib.format.write_array(member, array, allow_pickle=False)
-        draft.replace(path)
-    except OSError as error:
-        raise InputError(f"Cannot write {str(path)!r}: {error.strerror}. Choose another place.") from None
-    finally:
-        if draft.exists():
-            draft.unlink()
+    with writing_to(path, "Choose another place."):
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+                archive.writestr("manifest.json", json.dumps(manifest))
+                for number, array in enumerate(arrays):
+                    with archive.open(f"arrays/{number}.npy", "w", force_zip64=True) as member:
+                        np.lib.format.write_array(member, array, allow_pickle=False)
+            draft.replace(path)
+        finally:
+            if draft.exists():
+                draft.unlink()
 
 
 def is_archive(path: str | Path) -> bool:

@@ -1,19 +1,18 @@
 """The one seeded parallel map behind splits, toys and penalties."""
 
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing
 from functools import cache
 from itertools import takewhile
 from threading import Event
 from typing import Any, TypeVar
 
 import numpy as np
-from joblib import Parallel, cpu_count, delayed, parallel_config
+from joblib import Parallel, cpu_count, delayed
 from threadpoolctl import threadpool_limits
 
-from rcwidgets.core.errors import InputError
-from rcwidgets.core.extras import import_extra
+from rcwidgets.core.cluster import cluster_map
 from rcwidgets.core.monitor import Monitor
 from rcwidgets.core.settings import Settings
 
@@ -60,36 +59,29 @@ def seeded_map(
     that releases the GIL. For a cluster, `task` must be importable and `shared` picklable.
     """
     wanted = takewhile(lambda _: not monitor.stop.is_set(), indices)
-    calls = (delayed(task)(shared, i, random_stream(settings.seed, stream, i)) for i in wanted)
-    with monitor.stage(label, len(indices)) as advance, _workers(settings, shared), threadpool_limits(1):
-        outputs = Parallel(return_as="generator", batch_size=1)(calls)
-        try:
-            for output in outputs:
-                advance(1)
-                yield output
-                if monitor.stop.is_set():
-                    break
-        finally:
-            with warnings.catch_warnings():
-                warnings.filterwarnings("ignore", message=".*tasks.*", module="joblib")
-                outputs.close()
-
-
-@contextmanager
-def _workers(settings: Settings, shared: Any) -> Iterator[None]:
+    calls = ((i, random_stream(settings.seed, stream, i)) for i in wanted)
     if settings.scheduler is None:
-        start_numba()
-        with parallel_config(backend="threading", n_jobs=settings.n_jobs or cpu_count()):
-            yield
-        return
-    distributed = import_extra("distributed", "cluster", "The `scheduler` setting")
+        outputs = _thread_map(task, shared, calls, settings.n_jobs or cpu_count())
+    else:
+        outputs = cluster_map(task, shared, calls, settings.scheduler, start_numba)
+    with monitor.stage(label, len(indices)) as advance, threadpool_limits(1), closing(outputs):
+        for output in outputs:
+            advance(1)
+            yield output
+            if monitor.stop.is_set():
+                break
+
+
+def _thread_map(
+    task: Callable[..., Out], shared: Any, calls: Iterable[tuple], n_jobs: int
+) -> Generator[Out, None, None]:
+    start_numba()
+    parallel = Parallel(n_jobs, backend="threading", return_as="generator", batch_size=1)
+    outputs = parallel(delayed(task)(shared, *arguments) for arguments in calls)
     try:
-        client = distributed.Client(settings.scheduler, timeout=5, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"No Dask scheduler answers at {settings.scheduler!r}. Start one with `dask scheduler`, "
-            "correct the address, or leave `scheduler` out to run on this machine."
-        ) from error
-    with client, parallel_config(backend="dask", client=client, scatter=[shared], n_jobs=-1):
-        client.run(start_numba)
-        yield
+        for output in outputs:  # noqa: UP028  (`yield from` would close it outside the filter)
+            yield output
+    finally:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", message=".*tasks.*", module="joblib")
+            outputs.close()

@@ -36,7 +36,16 @@ class _TextLoader(yaml.SafeLoader):
         )
         if is_alias and is_nested:
             raise yaml.MarkedYAMLError(problem="an alias may stand only for a value or a list of values")
+        if isinstance(index, yaml.ScalarNode) and index.value == "na_values":
+            _keep_null_as_a_word(node)
         return node
+
+
+def _keep_null_as_a_word(node: Any) -> None:
+    """Among the values that mean an empty cell, NULL is what a database wrote. A lone `null` sets none."""
+    for item in node.value if isinstance(node, yaml.SequenceNode) else [node]:
+        if item.tag.endswith(":null") and (item is not node or item.value == "NULL"):
+            item.tag = "tag:yaml.org,2002:str"
 
 
 _TextLoader.yaml_implicit_resolvers = {

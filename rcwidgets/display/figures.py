@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-import matplotlib as mpl
+from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
@@ -68,8 +68,8 @@ def shortened(name: str, most: int = 36) -> str:
 
 
 def figure_uri(draw: Callable[[], Figure]) -> str:
-    """Draw in the house style and return the figure as an SVG `data:` address."""
-    with _STYLE_LOCK, mpl.rc_context(_STYLE), warnings.catch_warnings():
+    """Draw in the house style, whatever the user's matplotlibrc says, and return an SVG `data:` address."""
+    with _STYLE_LOCK, style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         figure = draw()
         for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import shutil
 from collections.abc import Callable
 from functools import cache
 from importlib.metadata import version
@@ -10,10 +9,13 @@ from pathlib import Path
 
 from rcwidgets.core.errors import InputError
 from rcwidgets.core.settings import Role
-from rcwidgets.reports.folder import is_whole
+from rcwidgets.core.writing import writing_to
+from rcwidgets.reports.folder import clear_drafts
 from rcwidgets.reports.index import BAD_INPUT, DONE, FAILED, UNCHANGED, WAITING, Batch, Line
 from rcwidgets.reports.make import write_report
 from rcwidgets.reports.own_template import choose
+from rcwidgets.reports.ownership import file_digest, is_whole
+from rcwidgets.reports.placement import claim
 from rcwidgets.reports.plan import PREVIOUS, Job, read_plan
 
 _STAMP = ".inputs"
@@ -27,9 +29,9 @@ def batch(
     tell: Callable[[str], object] = print,
 ) -> Batch:
     """Run a plan's reports in turn. The index is rewritten after each, so a killed batch leaves one."""
-    jobs, planned_out = read_plan(Path(plan))
-    folder = planned_out if out is None else Path(out).expanduser()
+    jobs, folder = read_plan(Path(plan), None if out is None else Path(out))
     done = Batch(Path(plan).name, folder, [Line(job.name, job.folder, WAITING) for job in jobs])
+    done.refuse_foreign()
     done.write()
     digest = cache(_digest)
     for number, job in enumerate(jobs):
@@ -48,8 +50,7 @@ def batch(
 def _run(job: Job, folder: Path, force: bool, digest: Callable[[str], str]) -> Line:
     if job.problem is not None:
         raise job.problem
-    for draft in folder.glob(".draft-*"):  # left by a killed run
-        shutil.rmtree(draft, ignore_errors=True)
+    clear_drafts(folder)
     fingerprint, stamp, status = _fingerprint(job, digest), folder / _STAMP, UNCHANGED
     finished = is_whole(folder) and stamp.exists()
     if force or not finished or stamp.read_text() != fingerprint + _digest(str(folder / "summary.json")):
@@ -57,8 +58,11 @@ def _run(job: Job, folder: Path, force: bool, digest: Callable[[str], str]) -> L
         if baseline == PREVIOUS:
             baseline = str(folder) if (folder / "result.zip").exists() else None
         write_report(job.template, job.data, folder, None, baseline, **job.values)
-        stamp.write_text(fingerprint + _digest(str(folder / "summary.json")))
         status = DONE
+    with writing_to(folder):
+        claim(folder, job.identity)
+        if status == DONE:
+            stamp.write_text(fingerprint + _digest(str(folder / "summary.json")))
     summary = json.loads((folder / "summary.json").read_text(encoding="utf-8"))
     return Line(job.name, job.folder, status, summary["headline"], summary)
 
@@ -81,7 +85,6 @@ def _fingerprint(job: Job, digest: Callable[[str], str]) -> str:
 
 def _digest(path: str) -> str:
     try:
-        with Path(path).expanduser().open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        return file_digest(Path(path).expanduser())
     except OSError as error:
         raise InputError(f"Cannot read {path!r}: {error.strerror}. Check the path.") from None

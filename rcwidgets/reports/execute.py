@@ -1,6 +1,8 @@
 """Run a notebook through papermill."""
 
 import logging
+import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -13,6 +15,7 @@ from nbformat.v4 import new_code_cell
 
 from rcwidgets.core.errors import InputError, NotebookError
 from rcwidgets.core.monitor import progress_output
+from rcwidgets.core.writing import DISK_FULL, writing_to
 
 _OURS = "added-by-rcwidgets"
 """The tag of a cell that runs, and that the notebook does not keep."""
@@ -32,28 +35,37 @@ def execute(
     """
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
     private = Path(kernel.connection_file).parent
-    if objects:
-        _hand_over(notebook, objects, private / "objects")
-    notebook.cells.append(new_code_cell(last_words, metadata={"tags": [_OURS]}))
     try:
-        executed = papermill.execute_notebook(
-            notebook,  # papermill would take braces in a path for a format
-            str(ran := private / "ran.ipynb").replace("{", "{{").replace("}", "}}"),
-            dict(parameters),
-            request_save_on_cell_execute=False,
-            stderr_file=progress_output()[0],
-            kernel_name="python3",
-            language="python",
-            progress_bar=False,
-            km=kernel,
-        )
+        with writing_to(private.parent, "Set TMPDIR to a folder that you can write to."):
+            if objects:
+                _hand_over(notebook, objects, private / "objects")
+            notebook.cells.append(new_code_cell(last_words, metadata={"tags": [_OURS]}))
+            executed = papermill.execute_notebook(
+                notebook,  # papermill would take braces in a path for a format
+                str(ran := private / "ran.ipynb").replace("{", "{{").replace("}", "}}"),
+                dict(parameters),
+                request_save_on_cell_execute=False,
+                stderr_file=progress_output()[0],
+                kernel_name="python3",
+                language="python",
+                progress_bar=False,
+                km=kernel,
+            )
     except DeadKernelError:
         raise NotebookError("The notebook's kernel died, most likely for want of memory.") from None
     except papermill.PapermillExecutionError as error:
         if error.ename in ("InputError", "SettingsError"):
             raise InputError(error.evalue) from None
+        if (code := re.match(r"\[Errno (\d+)\]", error.evalue)) and int(code[1]) in DISK_FULL:
+            if error.source == last_words:
+                raise OSError(int(code[1]), os.strerror(int(code[1]))) from None
+            raise InputError(f"A disk is full ({error.evalue}). Free some space, and run again.") from None
         nbformat.write(_without_ours(nbformat.read(ran, as_version=4)), kept)
         raise NotebookError(_failure(error, kept)) from None
+    except RuntimeError as error:
+        if kernel.is_alive():
+            raise
+        raise NotebookError(f"The notebook's kernel did not start ({error}). Check ipykernel.") from None
     if executed.cells[-1].execution_count is None:  # papermill takes sys.exit(0) for success
         raise InputError("The notebook ended early, so there is no report. Remove its call of `exit`.")
     executed.metadata.papermill.output_path = None

@@ -1,6 +1,8 @@
 """How a batch went, as a page for people and a JSON file for scripts."""
 
 import json
+import os
+import re
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -9,12 +11,17 @@ from typing import Any
 import pandas as pd
 
 from rcwidgets.core.errors import InputError
+from rcwidgets.core.writing import writing_to
 from rcwidgets.display.blocks import Block, Section, Table, Text, Tone, counted, listed
 from rcwidgets.display.html import section_html
 from rcwidgets.reports.page import html_page
 
 DONE, UNCHANGED, WAITING, BAD_INPUT, FAILED = "done", "unchanged", "not run", "bad input", "failed"
 _TONES: dict[str, Tone] = {DONE: "good", UNCHANGED: "good", BAD_INPUT: "warning", FAILED: "warning"}
+_AS_WRITTEN = {
+    "index.html": rb'(?s)<!DOCTYPE html>.*<header class="rc"><h1>Reports</h1>',
+    "index.json": rb'\[\s*\{\s*"name": ".*",\s*"folder": ".*",\s*"status": ',
+}
 
 
 @dataclass(frozen=True)
@@ -47,6 +54,16 @@ class Batch:
         parts = [f"{counts[status]} {status}" for status in (*_TONES, WAITING) if status in counts]
         return f"{counted(len(self.lines), 'report')}: {listed(parts)}."
 
+    def refuse_foreign(self) -> None:
+        """An index is replaced only if a batch wrote it."""
+        for name, opening in _AS_WRITTEN.items():
+            with writing_to(path := self.folder / name):
+                if os.path.lexists(path) and not (path.is_file() and re.match(opening, path.read_bytes())):
+                    raise InputError(
+                        f"{str(self.folder)!r} holds {name!r}, which no batch wrote, and this one would "
+                        "replace it. Move it, or choose another `out`."
+                    )
+
     def write(self) -> None:
         subtitle = f"{self.plan} · {datetime.now(UTC):%Y-%m-%d %H:%M} UTC"
         texts = {
@@ -55,16 +72,15 @@ class Batch:
                 list(map(asdict, self.lines)), indent=2, ensure_ascii=False
             ),
         }
-        try:
+        with writing_to(self.folder):
             self.folder.mkdir(parents=True, exist_ok=True)
             for path, text in texts.items():
-                draft = path.with_name(f".{path.name}")
-                draft.write_text(text, encoding="utf-8")
-                draft.replace(path)
-        except OSError as error:
-            raise InputError(
-                f"Cannot write to {str(self.folder)!r}: {error.strerror}. Choose another `out`."
-            ) from None
+                draft = path.with_name(f".{path.name}.partial")
+                try:
+                    draft.write_text(text, encoding="utf-8")
+                    draft.replace(path)
+                finally:
+                    draft.unlink(missing_ok=True)
 
     def _blocks(self) -> list[Block]:
         rows = [(line.name, line.status, _answer(line), _changes(line)) for line in self.lines]

@@ -2,7 +2,7 @@
 
 import json
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,8 +11,9 @@ from rcwidgets.catalog import find_template, load, load_baseline
 from rcwidgets.core.errors import InputError
 from rcwidgets.core.settings import Role
 from rcwidgets.core.settings_file import SettingsFile, read_settings_file
-from rcwidgets.reports.folder import FAILED_NOTEBOOK, staged
+from rcwidgets.reports.folder import staged
 from rcwidgets.reports.own_template import TemplateChoice, choose, each_path
+from rcwidgets.reports.ownership import FAILED_NOTEBOOK, likely_files
 
 if TYPE_CHECKING:
     from rcwidgets.io.dataset import Data
@@ -73,7 +74,9 @@ def write_report(
         objects["baseline"], parameters["baseline"] = earlier.updated(), None
     path = choice.default_path("data") if data is None else None if "data" in objects else str(data)
     own = {name: value for name, value in (choice.extras | own).items() if _is_plain(value)}
-    return _run(choice, out, parameters, objects, {"data": path, "parameters": own} | paths)
+    named = each_path([path, *paths.values()], Path)
+    inputs = [file for each in named for file in (each if isinstance(each, list) else [each]) if file]
+    return _run(choice, out, parameters, objects, {"data": path, "parameters": own} | paths, inputs=inputs)
 
 
 def export(result: "Result", out: str | Path) -> None:
@@ -94,13 +97,17 @@ def _run(
     objects: Mapping[str, Any],
     given: Mapping[str, Any],
     stored: "Result | None" = None,
+    inputs: Sequence[str] = (),
 ) -> dict[str, Any]:
     from rcwidgets.reports.kernel import fresh_kernel
 
     study = f"rcwidgets.studies.{choice.template.package}"
     preload = ["rcwidgets.reports.files", f"{study}.views", *[f"{study}.run"] * (stored is None)]
     home = Path.cwd() if choice.notebook is None else choice.notebook.parent
-    with staged(out) as draft, fresh_kernel(draft if stored else home, preload, choice.notebook) as kernel:
+    with (
+        staged(out, likely_files(choice.template.package), inputs) as draft,
+        fresh_kernel(draft if stored else home, preload, choice.notebook) as kernel,
+    ):
         import nbformat  # these take a second, in which the kernel starts
 
         from rcwidgets.reports.execute import execute

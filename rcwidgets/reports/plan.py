@@ -1,11 +1,14 @@
 """A batch plan, unfolded into single reports."""
 
 import glob
-import hashlib
+import json
+import math
+import os
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import product
+from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +17,14 @@ from rcwidgets.core.settings import Role
 from rcwidgets.core.settings_file import read_settings_file, read_yaml
 from rcwidgets.io.columns import find_column
 from rcwidgets.reports.own_template import choose, each_path
+from rcwidgets.reports.ownership import RECORD
+from rcwidgets.reports.placement import Identity, place
 from rcwidgets.table.selection import distinct_values
 
 PREVIOUS = "previous"
 """As a baseline: whatever result the report's own folder holds."""
 _MOST_REPORTS = 1000
+_ENDING = re.compile(r"\.[A-Za-z]\w{0,6}(\.tar)?(\.(gz|bz2|xz|zip))?$")
 _TEXT_KEYS = ("name", "template", "data", "config", "baseline", "by")
 
 
@@ -31,25 +37,32 @@ class Job:
     values: Mapping[str, Any] = field(default_factory=dict)
     problem: Exception | None = None
     """Why the job could not even be planned."""
+    identity: Identity = Identity("", "", "")  # noqa: RUF009
     folder: str = ""
 
 
-def read_plan(path: Path) -> tuple[list[Job], Path]:
+def read_plan(path: Path, out: Path | None = None) -> tuple[list[Job], Path]:
     """The plan's jobs and its output folder. Paths in a plan start from the plan's own folder."""
     shared, home = read_yaml(path), path.expanduser().parent
-    out = home / Path(str(shared.pop("out", None) or Path("reports", path.stem))).expanduser()
+    planned = home / Path(str(shared.pop("out", None) or Path("reports", path.stem))).expanduser()
+    out = planned if out is None else out.expanduser()
     entries = shared.pop("reports", [{}])
     if not isinstance(entries, list) or not entries or not all(isinstance(entry, dict) for entry in entries):
         raise InputError(f"In {str(path)!r}, `reports` should be a list, each item with lines `name: value`.")
-    jobs = [job for entry in entries for job in _unfold(shared | entry, home)]
-    if len(jobs) > _MOST_REPORTS:
+    unfolded = (job for entry in entries for job in _unfold(shared | entry, home, out))
+    jobs = list(islice(unfolded, _MOST_REPORTS + 1))
+    _check_count(len(jobs))
+    return _with_folders(jobs, out), out
+
+
+def _check_count(count: int) -> None:
+    if count > _MOST_REPORTS:
         raise InputError(
-            f"The plan unfolds to {len(jobs):,} reports; the limit is {_MOST_REPORTS:,}. Split it."
+            f"The plan unfolds to {count:,} reports or more; the limit is {_MOST_REPORTS:,}. Split it."
         )
-    return _with_folders(jobs), out
 
 
-def _unfold(entry: dict[str, Any], home: Path) -> Iterator[Job]:
+def _unfold(entry: dict[str, Any], home: Path, out: Path) -> Iterator[Job]:
     """Files, by values of a column, by the grid. What goes wrong with one file costs only its own reports."""
     if wrong := [key for key in _TEXT_KEYS if not isinstance(entry.get(key), str | None)]:
         raise InputError(
@@ -62,25 +75,37 @@ def _unfold(entry: dict[str, Any], home: Path) -> Iterator[Job]:
     fallback = name or pattern or entry.get("template") or "report"
     try:
         base = _base_job(entry, home)
-        files = [base.data] if pattern is None else _files(pattern, home)
+        files = [base.data] if pattern is None else _files(pattern, home, out)
     except InputError as error:
         yield Job(fallback, problem=error)
         return
+    _check_count(len(files) * math.prod(map(len, grid.values())))
     for file in files:
         is_pattern = pattern is not None and file != str(_located(pattern, home))
-        own = _file_label(file, str(pattern), home) if file and (is_pattern or not name) else None
+        own, source = None, ""
+        if file and (is_pattern or not name):
+            own, source = _file_label(file, pattern if is_pattern else None, home), _from_home(file, home)
         job = replace(base, name=" · ".join(filter(None, [name, own])) or Path(base.template).stem, data=file)
         try:
             parts = [job] if by is None else _by_value(job, by)
         except Exception as error:
-            yield replace(job, problem=error)
-            continue
-        for part, values in product(parts, product(*grid.values())):
-            point = dict(zip(grid, values, strict=True))
-            words = [
-                f"{key}={'+'.join(map(str, v)) if isinstance(v, list) else v}" for key, v in point.items()
-            ]
-            yield replace(part, name=" · ".join([part.name, *words]), values={**part.values, **point})
+            parts = [replace(job, problem=error)]
+        for part in parts:
+            for values in product(*grid.values()) if part.problem is None else [()]:
+                point = dict(zip(grid, values, strict=False))
+                words = [
+                    f"{key}={'+'.join(map(str, v)) if isinstance(v, list) else v}" for key, v in point.items()
+                ]
+                title, settings = " · ".join([part.name, *words]), {**part.values, **point}
+                rest = [Path(base.template).name, file and _from_home(file, home), settings]
+                identity = Identity(title, source, json.dumps(rest, sort_keys=True, default=str))
+                yield replace(part, name=title, values=settings, identity=identity)
+
+
+def _from_home(file: str, home: Path) -> str:
+    """The same from whichever folder the batch is started."""
+    path, home = (Path(os.path.abspath(each)) for each in (file, home))  # noqa: PTH100
+    return (Path(os.path.relpath(path, home)) if path.anchor == home.anchor else path).as_posix()
 
 
 def _located(path: str, home: Path) -> Path:
@@ -106,26 +131,33 @@ def _base_job(entry: dict[str, Any], home: Path) -> Job:
     )
 
 
-def _files(pattern: str, home: Path) -> list[str | None]:
+def _files(pattern: str, home: Path, out: Path) -> list[str | None]:
     if (path := _located(pattern, home)).exists() or not glob.has_magic(pattern):
         return [str(path)]
     found = glob.glob(str(Path(pattern).expanduser()), root_dir=home, recursive=True)  # noqa: PTH207
-    files = sorted(
-        home / name for name in found if (home / name).is_file() and not Path(name).name.startswith("~$")
-    )
+    files = sorted(home / name for name in found if _is_input(home / name, out))
     if not files:
         raise InputError(f"No file matches {pattern!r} in {str(home.resolve())!r}. Check the pattern.")
     return [str(file) for file in files]
 
 
-def _file_label(file: str, pattern: str, home: Path) -> str:
-    """The part of the path that the pattern leaves open, without its endings."""
-    open_parts = Path(pattern).parts[
-        next((k for k, p in enumerate(Path(pattern).parts) if glob.has_magic(p)), -1) :
-    ]
-    fixed = len(_located(pattern, home).parts) - len(open_parts)
-    label = "/".join(Path(file).parts[fixed:]) if len(open_parts) > 1 else Path(file).name
-    return re.sub(r"(\.[A-Za-z]\w{0,6}){1,2}$", "", label) or label
+def _is_input(path: Path, out: Path) -> bool:
+    """Not Excel's lock file, and not a table that this batch wrote."""
+    is_written = path.parent.name == "tables" and (path.parent.parent / RECORD).is_file()
+    is_own = is_written and path.resolve().is_relative_to(out.resolve())
+    return path.is_file() and not path.name.startswith("~$") and not is_own
+
+
+def _file_label(file: str, pattern: str | None, home: Path) -> str:
+    """The part of the path that the pattern leaves open. An ending stays if another could take its place."""
+    label = Path(file).name
+    if pattern is not None:
+        parts = Path(pattern).parts
+        n_open = len(parts) - next(k for k, part in enumerate(parts) if glob.has_magic(part))
+        if n_open > 1:
+            label = "/".join(Path(file).parts[len(_located(pattern, home).parts) - n_open :])
+    ending = _ENDING.search(label if pattern is None else pattern)
+    return label.removesuffix(ending[0] if ending else ".csv") or label
 
 
 def _by_value(job: Job, by: str) -> list[Job]:
@@ -140,25 +172,21 @@ def _by_value(job: Job, by: str) -> list[Job]:
             name=f"{job.name} · {column}={value}",
             values={**job.values, "where": [*others, f"{column}={value}"]},
         )
-        for value in distinct_values(frame[column])
+        for value in distinct_values(frame[column])[: _MOST_REPORTS + 1]
     ]
 
 
-def _with_folders(jobs: list[Job]) -> list[Job]:
-    """A folder depends on its job alone, so that a report keeps its place as the plan grows."""
-    placed: dict[str, Job] = {}
+def _with_folders(jobs: list[Job], out: Path) -> list[Job]:
+    """Reports of one name are numbered in the index. Their folders do not depend on that order."""
+    names: Counter[str] = Counter()
+    twins: Counter[Identity] = Counter()
+    numbered = []
     for job in jobs:
-        name = job.name
-        for copy in range(2, len(jobs) + 2):
-            if _folder(name).casefold() not in placed:
-                break
-            name = f"{job.name} · {copy}"
-        placed[_folder(name).casefold()] = replace(job, name=name, folder=_folder(name))
-    return list(placed.values())
-
-
-def _folder(name: str) -> str:
-    plain = name.replace(" · ", "_").replace("=", "-")
-    safe = re.sub(r"[^\w.+-]+", "-", plain).strip(".-")[:60]
-    is_exact = safe == plain and safe not in ("index.html", "index.json")
-    return safe if is_exact else f"{safe}-{hashlib.sha256(name.encode()).hexdigest()[:6]}".lstrip("-")
+        identity = job.identity._replace(name=job.name)
+        names[job.name] += 1
+        twins[identity] += 1
+        name = job.name if names[job.name] == 1 else f"{job.name} · {names[job.name]}"
+        identity = identity._replace(variant=identity.variant + "+" * (twins[identity] - 1))
+        numbered.append(replace(job, name=name, identity=identity))
+    folders = place([job.identity for job in numbered], out)
+    return [replace(job, folder=folder) for job, folder in zip(numbered, folders, strict=True)]

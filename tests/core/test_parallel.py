@@ -52,3 +52,19 @@ def test_a_cluster_gives_the_tables_of_one_machine():
             for name, table in rc.run(template, **settings).tables.items():
                 assert_frame_equal(far.tables[name], table, obj=name)
         assert cluster.scheduler.n_tasks >= 6
+
+
+@pytest.mark.parametrize("n_done", [0, 3])
+def test_the_death_of_every_worker_is_one_line(n_done, monkeypatch):
+    from distributed import LocalCluster
+
+    monkeypatch.setattr("rcwidgets.core.cluster._SECONDS_FOR_A_WORKER", 0.5)
+    options = {"threads_per_worker": 1, "processes": False, "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(n_workers=min(n_done, 1), protocol="tcp", **options) as cluster:
+        settings = Settings(scheduler=cluster.scheduler_address)
+        outputs = seeded_map(lambda _, index, rng: index, 0, range(10**6), settings, Monitor(), "")
+        assert [next(outputs) for _ in range(n_done)] == list(range(n_done))
+        for worker in cluster.workers.values():
+            cluster.sync(worker.close)
+        with pytest.raises(rc.InputError, match=r"^The Dask cluster .* no workers.*`scheduler`.*$"):
+            list(outputs)

@@ -70,3 +70,12 @@ def test_a_python_tag_is_not_run(load, tmp_path):
 def test_a_bad_file_gets_its_cause(load, content, message):
     with pytest.raises(InputError, match=message):
         load(content)
+
+
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [("[NULL, 9999]", ["NULL", "9999"]), ("\n- null\n- ~", ["null", "~"]), ("NULL", "NULL"), ("null", None)],
+)
+def test_null_is_a_word_among_the_values_that_mean_empty(tmp_path, written, expected):
+    (tmp_path / "settings.yaml").write_text(f"lot: NULL\nna_values: {written}\n")
+    assert read_settings_file(tmp_path / "settings.yaml").values == {"lot": None, "na_values": expected}
