@@ -21,12 +21,18 @@ def factor_table(seed, n_terms, n_rows=80):
     return factors + rng.normal(size=(n_rows, n_terms)) * rng.uniform(0.1, 0.9, n_terms)
 
 
+def hold_few_rows(patch, n_bytes):
+    patch.setattr(groups, "_ALWAYS_SQUARE_BYTES", 0)
+    patch.setattr(groups, "_MOST_SQUARE_BYTES_PER_CELL", 0)
+    patch.setattr(groups, "_CACHE_BYTES", n_bytes)
+
+
 def together(labels):
     return labels[:, None] == labels
 
 
-@given(st.integers(0, 1000), st.integers(2, 70), st.booleans())
-def test_the_tree_is_scipys(seed, n_variables, has_categories):
+@given(st.integers(0, 1000), st.integers(2, 70), st.booleans(), st.sampled_from([None, 2, 9]))
+def test_the_tree_is_scipys(seed, n_variables, has_categories, n_rows_held):
     sizes = np.random.default_rng(seed).integers(1, 4 if has_categories else 2, n_variables)
     owner = np.repeat(np.arange(n_variables), sizes)
     matrix = factor_table(seed, len(owner))
@@ -35,6 +41,8 @@ def test_the_tree_is_scipys(seed, n_variables, has_categories):
     expected = linkage(squareform(1 - np.array(closest), checks=False), "average")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(groups, "_BLOCK", 16)
+        if n_rows_held:
+            hold_few_rows(patch, 4 * n_variables * n_rows_held)
         tree = correlation_tree(matrix, owner)
     assert is_valid_linkage(tree)
     np.testing.assert_allclose(cophenet(tree), cophenet(expected), atol=1e-5)
@@ -43,7 +51,10 @@ def test_the_tree_is_scipys(seed, n_variables, has_categories):
         np.testing.assert_array_equal(together(cut_tree(tree, threshold)), together(theirs))
 
 
-def test_copies_share_a_group_in_any_unit_and_with_gaps():
+@pytest.mark.parametrize("is_wide", [False, True])
+def test_copies_share_a_group_in_any_unit_and_with_gaps(monkeypatch, is_wide):
+    if is_wide:
+        hold_few_rows(monkeypatch, 1000)
     x, y = np.random.default_rng(0).normal(size=(2, 200))
     gappy = np.where(np.arange(200) < 5, np.nan, y)
     matrix = np.column_stack([x, y, x * 1e-200, 1e9 - x, x * 1e200, gappy, np.full(200, 14.62), *[x] * 40])
@@ -64,6 +75,19 @@ def test_memory_stays_below_one_double_precision_matrix():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 0.65 * 8 * 2500**2
+
+
+def test_a_very_wide_table_takes_no_square_of_memory(monkeypatch):
+    """100 x 40,000, with every size and allowance scaled down."""
+    monkeypatch.setattr(groups, "_ALWAYS_SQUARE_BYTES", groups._ALWAYS_SQUARE_BYTES // 100)
+    monkeypatch.setattr(groups, "_CACHE_BYTES", groups._CACHE_BYTES // 100)
+    matrix = factor_table(0, 4000, n_rows=10)
+    tracemalloc.start()
+    tree = correlation_tree(matrix, np.arange(4000))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert is_valid_linkage(tree)
+    assert peak < 4 * 4000**2 / 8
 
 
 def test_stop_is_obeyed():
