@@ -10,15 +10,17 @@ import pandas as pd
 from rcwidgets.core.errors import InputError, suggestion
 from rcwidgets.io.words import folded, quoted
 
+DOUBTS = "rcwidgets_doubts"
+"""In a table's `attrs`: what may be wrong with how its file was read. A refusal begins with that."""
+
 
 def find_column(frame: pd.DataFrame, name: str, setting: str) -> str:
     """The table's own spelling of the column that `setting` calls `name`."""
     if name in frame.columns:
         return name
     if (found := _respelt(frame.columns.tolist(), name, setting)) is None:
-        raise InputError(
-            f"`{setting}` names {name!r}, which is not a column. {suggestion(name, frame.columns)}"
-        )
+        problem = f"`{setting}` names {name!r}, which is not a column. {suggestion(name, frame.columns)}"
+        raise InputError(frame.attrs.get(DOUBTS, "") + problem)
     return found
 
 
@@ -30,6 +32,11 @@ def find_columns(frame: pd.DataFrame, names: Iterable[str], setting: str) -> lis
         matches = [column for column in frame.columns if fnmatchcase(column, name)] if is_pattern else []
         found += matches or [find_column(frame, name, setting)]
     return list(dict.fromkeys(found))
+
+
+def is_named(column: str, names: Iterable[str]) -> bool:
+    """Whether one of a setting's names or patterns means this column."""
+    return any(_as_words(column) == _as_words(name) or fnmatchcase(column, name) for name in names)
 
 
 def find_part(names: list[str], wanted: str, kind: str) -> str:

@@ -31,7 +31,7 @@ class Notes:
     audit: list[Entry] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
-    gathered: dict[str, list[str]] = field(default_factory=dict)
+    gathered: dict[str, dict[str, None]] = field(default_factory=dict)
 
     def add(self, column: str, action: str, reason: str) -> None:
         self.audit.append(Entry(column, action, reason))
@@ -45,10 +45,10 @@ class Notes:
 
     def gather(self, sentence: str, column: str) -> None:
         """A warning that is given once for all the columns it concerns. They take the place of `{}`."""
-        self.gathered.setdefault(sentence, []).append(column)
+        self.gathered.setdefault(sentence, {})[column] = None
 
     def all_warnings(self) -> tuple[str, ...]:
-        return (*self.warnings, *(text.format(quoted(names, 3)) for text, names in self.gathered.items()))
+        return (*self.warnings, *(text.format(quoted([*of], 3)) for text, of in self.gathered.items()))
 
 
 def audit_table(entries: Iterable[Entry]) -> pd.DataFrame:

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -18,11 +18,13 @@ from rcwidgets.io.layout import HEAD_ROWS, Layout, Row, find_layout, is_value, s
 from rcwidgets.io.limits import MOST_COLUMNS, check_shape
 from rcwidgets.io.margins import without_margins
 from rcwidgets.io.numerals import Decimal, decimal_mark, numeral
+from rcwidgets.io.orientation import is_transposed, transposed
 from rcwidgets.io.parsing import SEPARATORS, Parser, open_quote, split_lines
 from rcwidgets.io.words import cell_text
 
 _NOT_A_TABLE = re.compile(rb'\s*(<(!doctype|html|\?xml|table)|\[?\s*\{\s*"|%PDF)', re.IGNORECASE)
 _HABITS: dict[str, Decimal] = {",": "point", ";": "comma"}
+_IF_GARBLED = "If names or labels look garbled, set `encoding`, such as shift_jis, gbk, cp1251 or utf-16-le."
 _HEAD_BYTES = 1_000_000
 _LONGEST_LINE = 400 * MOST_COLUMNS
 
@@ -33,6 +35,10 @@ def read_delimited(raw: bytes, settings: Settings, notes: Notes) -> RawTable:
     separator = _find_separator(lines)
     rows, ends = _split(lines, separator)
     check_shape(data.count(b"\n"), max(map(len, rows), default=0))
+    if is_transposed(rows, _tried(io.BytesIO(data), separator), settings, notes):
+        turned = transposed(_split(io.BytesIO(data), separator)[0])
+        csv.writer(text := io.StringIO(), delimiter=separator, lineterminator="\n").writerows(turned)
+        rows, ends = _split(lines := _head(data := text.getvalue().encode(), 0), separator)
     layout = _aligned(find_layout(rows, settings.header_row, notes), rows, separator, notes)
     sample = spread([row for row in rows[layout.first :] if any(row)], 60)
     decimal = settings.decimal or decimal_mark(numeral(cell) for row in sample for cell in spread(row, 80))
@@ -47,40 +53,33 @@ def read_delimited(raw: bytes, settings: Settings, notes: Notes) -> RawTable:
     data = b"".join([separator.join(map(str, range(width))).encode(), b"\n", memoryview(data)[start:]])
     habit = _HABITS.get(separator)
     parser = Parser(data, width, separator, decimal or habit or "point", layout)
-    kept = without_margins(parser.body(sample), layout, notes)
-    parser.check_rows(kept, notes)
-    return RawTable(layout.names, kept, decimal=decimal, habit=habit)
+    names, kept = without_margins(parser.body(sample), layout, notes)
+    parser.check_rows(kept, names, notes)
+    if not all(name.isprintable() for name in " ".join(names).split()):
+        notes.warn("(file)", "odd names", f"The names are not text, so this may be no table. {_IF_GARBLED}")
+    return RawTable(names, kept, decimal=decimal, habit=habit)
 
 
 def _as_utf8(raw: bytes, encoding: str | None, notes: Notes) -> tuple[bytes, str]:
     """The text in UTF-8 with Unix line ends, and the name of the encoding that it had."""
-    if raw[:4096].count(0) > len(raw[:4096]) / 4 and encoding is None and raw[:2] not in b"\xff\xfe\xff\0\0":
-        raise InputError(
-            "The file is not a table in a known format. Save it as CSV, Excel or Parquet; "
-            "or, if it is UTF-16 text, set `encoding` to utf-16-le."
-        )
     if encoding is not None:
         try:
-            raw = raw.decode(encoding).removeprefix("\ufeff").encode()
-        except LookupError:
-            raise InputError(f"`encoding` is {encoding!r}, which is unknown. Try one like cp1251.") from None
-        except UnicodeError as error:
-            raise InputError(f"The file is not {encoding} text ({error}). Change `encoding`.") from None
+            raw = raw.decode(encoding).encode()
+        except (LookupError, UnicodeError) as error:
+            raise InputError(f"The file cannot be read as {encoding} ({error}). Change `encoding`.") from None
     elif not raw.isascii():
         from bs4 import UnicodeDammit
 
-        decoded = UnicodeDammit(raw, user_encodings=["utf-8", "cp1252"])
+        decoded = UnicodeDammit(raw, user_encodings=["utf-8", "cp1252", "latin-1"])
         raw, encoding = (decoded.unicode_markup or "").encode(errors="replace"), decoded.original_encoding
         if encoding not in ("utf-8", decoded.detector.sniffed_encoding or "utf-8"):
-            notes.warnings.append(
-                f"The file is not Unicode and was read as {str(encoding).replace('cp1252', 'Windows-1252')}. "
-                "If names or labels look garbled, set `encoding`, for example to cp1251, gbk or shift_jis."
-            )
-    if _NOT_A_TABLE.match(raw) or len(re.findall(rb"[\1-\10\16-\31]", raw[:4096])) > 20:
+            taken = str(encoding).replace("cp1252", "Windows-1252")
+            notes.warn("(file)", "decoded", f"The file is not Unicode and was read as {taken}. {_IF_GARBLED}")
+    if _NOT_A_TABLE.match(raw):
         raise InputError("The file is not a table in a known format. Save it as CSV, Excel or Parquet.")
     if b"\r" in raw:
         raw = raw.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    return raw.replace(b"\0", b"").removesuffix(b"\x1a"), encoding or "utf-8"
+    return raw.replace("\ufeff".encode(), b""), encoding or "utf-8"  # each appended file has its own mark
 
 
 def _head(data: bytes, header_row: int) -> list[bytes]:
@@ -98,7 +97,7 @@ def _head(data: bytes, header_row: int) -> list[bytes]:
     return lines
 
 
-def _split(lines: list[bytes], separator: str) -> tuple[list[Row], list[int]]:
+def _split(lines: Iterable[bytes], separator: str) -> tuple[list[Row], list[int]]:
     """The rows, and the number of the line on which each ends."""
     rows, ends = [], []
     reader = split_lines(lines, separator)
@@ -131,7 +130,7 @@ def _find_separator(lines: list[bytes]) -> str:
     return " " if is_clear and min(gain_in_values, gain_in_rows) >= 0 else best
 
 
-def _tried(lines: list[bytes], separator: str) -> Iterator[Row]:
+def _tried(lines: Iterable[bytes], separator: str) -> Iterator[Row]:
     """Each line on its own, so that the wrong separator cannot open a quotation that swallows the rest."""
     for line in lines:
         if len(line) > 100_000:  # the csv module refuses a longer field

@@ -2,19 +2,24 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain, pairwise, repeat
 
 from rcwidgets.core.errors import InputError
 from rcwidgets.io.dataset import Notes
 from rcwidgets.io.dates import is_date
-from rcwidgets.io.numerals import UNIT, numeral
-from rcwidgets.io.words import is_status, quoted
+from rcwidgets.io.numerals import numeral
+from rcwidgets.io.units import UNIT
+from rcwidgets.io.words import is_status, is_summary, quoted
 
 Row = list[str]
 HEAD_ROWS = 500
 """How many rows a reader shows to `find_layout`."""
 _UNIT = re.compile(rf"[\[(].*[\])]|-+|(?i:units?:?|a\.u\.)|(?:{UNIT})[23²³]?(?:[/·*].{{1,8}})?")
+_PLACEHOLDER = re.compile(r"(?:C|V|Var|Col(?:umn)? ?|Field ?)\d+(?:-[TD])?|[A-Z]{1,2}|")
+"""Minitab's C1 and its like, above the real names."""
+_DIGIT = re.compile(r"\d")
 
 
 def is_value(text: str) -> bool:
@@ -44,32 +49,41 @@ class RowProfile:
         self.used = spread(sorted(j for j, count in counts.items() if 5 * count > len(body)), 80)
         self.numeric: dict[int, list[str]] = {}
         """Some cells of each column of numbers or dates."""
+        self.numbered = set(range(min(self.used, default=0)))
+        """The columns that hold no words without a digit: identifiers, numbers, or nothing."""
         for j in self.used:
             cells = [row[j] for row in body if j < len(row) and not is_status(row[j])]
             if (values := list(filter(is_value, cells))) and 2 * len(values) >= len(cells):
                 self.numeric[j] = values
-        data = [row for row in body if self.values(row)]
-        self.labels = Counter(
-            (j, cell) for row in data for j, cell in self._cells(row) if j not in self.numeric
-        )
+            if 2 * len(list(filter(_DIGIT.search, cells))) > len(cells):
+                self.numbered.add(j)
+        early = Counter(j for row in later[:30] for j, _ in self.cells(row))
+        self.always = [j for j in self.used if early[j] > 0.6 * len(later[:30])]
+        found = Counter(cell for row in body if self.values(row) for cell in self.cells(row))
+        captions = {(j, cell) for j, cell in found if is_summary(cell) or self.is_caption(j, cell)}
+        often = (cell for cell, n in found.items() if n > max(1, (cell in captions) * len(body) / 8))
+        self.labels = {(j, cell) for j, cell in often if j not in self.numeric}
 
-    def _cells(self, row: Row) -> list[tuple[int, str]]:
+    def is_caption(self, j: int, cell: str) -> bool:
+        return j in self.numbered and not (_DIGIT.search(cell) or is_status(cell))
+
+    def cells(self, row: Row) -> list[tuple[int, str]]:
         return [(j, row[j]) for j in self.used if j < len(row) and row[j]]
 
     def values(self, row: Row) -> list[str]:
-        return [cell for j, cell in self._cells(row) if j in self.numeric and is_value(cell)]
+        return [cell for j, cell in self.cells(row) if j in self.numeric and is_value(cell)]
 
     def words(self, row: Row) -> list[str]:
         """Text where the data have numbers."""
-        odd = [cell for j, cell in self._cells(row) if j in self.numeric and not is_value(cell)]
+        odd = [cell for j, cell in self.cells(row) if j in self.numeric and not is_value(cell)]
         return [cell for cell in odd if not is_status(cell) or not cell.strip("-")]
 
     def has_labels(self, row: Row) -> bool:
         """Whether the row shares a category with rows of data."""
-        return any(self.labels[cell] > 1 for cell in self._cells(row))
+        return not self.labels.isdisjoint(self.cells(row))
 
     def is_full(self, row: Row) -> bool:
-        return 2 * len(self._cells(row)) > len(self.used)
+        return 2 * len(self.cells(row)) > len(self.used)
 
     def is_wordy(self, row: Row) -> bool:
         return len(self.words(row)) > len(self.values(row)) + self.has_labels(row)
@@ -77,7 +91,7 @@ class RowProfile:
     def is_outlying(self, row: Row) -> bool:
         """Whether most of the row's numbers are far outside the range of their columns."""
         far = 0
-        for j, cell in self._cells(row):
+        for j, cell in self.cells(row):
             own, others = _numbers([cell]), _numbers([c for c in self.numeric.get(j, []) if c is not cell])
             if own and len(others) >= 3:
                 low, high = min(others), max(others)
@@ -85,7 +99,7 @@ class RowProfile:
         return far >= 2 and 2 * far > len(self.numeric)
 
     def n_names(self, row: Row) -> int:
-        return len({cell for _, cell in self._cells(row)})
+        return len({cell for _, cell in self.cells(row)})
 
     def is_names(self, row: Row) -> bool:
         return self.is_wordy(row) and 2 * self.n_names(row) > len(self.used)
@@ -103,6 +117,8 @@ class Layout:
     """How many rows come before the data."""
     profile: RowProfile
     place: str = "no row of names"
+    titles: tuple[str, ...] = ()
+    """How each row above the names begins. Those of an appended file begin alike."""
 
 
 def find_layout(rows: list[Row], header_row: int | None, notes: Notes) -> Layout:
@@ -117,17 +133,13 @@ def find_layout(rows: list[Row], header_row: int | None, notes: Notes) -> Layout
     top = next((i for i, row in enumerate(rows) if profile.is_full(row)), 0) if header is None else header
     _note_rows_above(rows[:top], profile, notes, asked=header_row is not None)
     if header is None:
-        notes.warn(
-            "(file)",
-            "no header",
-            "No row looks like column names, so the columns are called 'column 1', 'column 2' and so on. "
-            "If a row does hold them, set `header_row`.",
-        )
+        sentence = "No row looks like column names, so the columns are called 'column 1' and so on."
+        notes.warn("(file)", "no header", f"{sentence} If a row does hold them, set `header_row`.")
         return Layout([], top, profile)
-    names = rows[header]
-    if header and header_row is None:
-        names = _with_groups(names, rows[header - 1], profile, notes)
-    return Layout(names, _first_data_row(rows, header, profile, notes), profile, f"names in row {header + 1}")
+    names = _with_groups(rows[header], rows[header - 1] if header and not header_row else [], profile, notes)
+    first = header + 1 + rows_before_data(enumerate(rows[header + 1 :], header + 2), profile, notes)
+    titles = tuple(next(filter(None, row)) for row in rows[:header] if any(row))
+    return Layout(names, first, profile, f"names in row {header + 1}", titles)
 
 
 def _find_header(rows: list[Row], profile: RowProfile) -> int | None:
@@ -155,7 +167,8 @@ def _supplants(rows: list[Row], later: int, earlier: int, profile: RowProfile) -
     opening = next(filter(None, rows[earlier]))
     set_apart = not all(map(any, rows[earlier:later])) or opening.startswith("#") or opening.endswith(":")
     has_twins = profile.n_names(rows[earlier]) < sum(map(bool, rows[earlier])) == len(profile.used)
-    return gain > 0 or (gain == 0 and (set_apart or has_twins))
+    is_generic = all(map(_PLACEHOLDER.fullmatch, rows[earlier]))
+    return gain > 0 or (gain == 0 and (set_apart or has_twins or is_generic))
 
 
 def _is_under_groups(row: Row, above: Row, profile: RowProfile) -> bool:
@@ -175,9 +188,7 @@ def _is_numbered(row: Row, profile: RowProfile, first: bool = True) -> bool:
     numbers = _numbers(profile.values(row))
     steps = {(a < b) - (a > b) for a, b in pairwise(numbers)}
     is_axis = len(numbers) >= 3 and steps in ({1}, {-1})
-    has_name = any(
-        re.fullmatch(r"\D+", row[j]) for j in profile.used if j < len(row) and j not in profile.numeric
-    )
+    has_name = any(j not in profile.numeric and not _DIGIT.search(cell) for j, cell in profile.cells(row))
     if is_axis and (has_name or len(numbers) > 4 or row == [str(j) for j in range(len(row))]):
         return True
     return first and (has_name or profile.is_outlying(row))
@@ -208,20 +219,23 @@ def _with_groups(names: Row, above: Row, profile: RowProfile, notes: Notes) -> R
     return joined
 
 
-def _first_data_row(rows: list[Row], header: int, profile: RowProfile, notes: Notes) -> int:
-    for i in range(header + 1, len(rows)):
-        cells = [cell for cell in rows[i] if cell]
-        if not cells:
-            continue
-        if not profile.is_wordy(rows[i]) or profile.has_labels(rows[i]) or any(map(is_date, cells[:8])):
-            return i
-        if profile.is_units(rows[i]):
-            notes.add("(rows)", "left out", f"row {i + 1} holds units: {quoted(cells)}")
-        else:
-            notes.warn(
-                "(rows)",
-                "left out",
-                f"Row {i + 1} ({quoted(cells, 3)}) has words where the data have numbers, and was left out. "
-                f"If it holds the column names, set `header_row` to {i + 1}.",
-            )
-    return len(rows)
+def rows_before_data(rows: Iterable[tuple[int, Row]], profile: RowProfile, notes: Notes) -> int:
+    """How many of the numbered rows below a header hold units, limits, test numbers or descriptions."""
+    above, n_certain = [], 0
+    for number, row in rows:
+        j, label = next(((j, cell) for j, cell in enumerate(row) if cell), (0, ""))
+        is_known, is_caption = is_summary(label) or profile.is_wordy(row), profile.is_caption(j, label)
+        if profile.has_labels(row) or any(map(is_date, row[:8])) or (label and not (is_known or is_caption)):
+            break
+        above.append((number, row))
+        # A caption alone counts if its row lacks something that the data have, or if limits or units follow.
+        if label and (is_known or not set(profile.always) <= dict(profile.cells(row)).keys()):
+            n_certain = len(above)
+    for number, row in above[:n_certain]:
+        cells = list(filter(None, row))
+        if cells and (is_summary(cells[0]) or (profile.is_wordy(row) and profile.is_units(row))):
+            notes.add("(rows)", "left out", f"row {number} holds units or limits: {quoted(cells)}")
+        elif cells:
+            what = f"Row {number} ({quoted(cells, 3)}) is unlike the rows of data, and was left out."
+            notes.warn("(rows)", "left out", f"{what} If it holds the names, set `header_row` to {number}.")
+    return n_certain

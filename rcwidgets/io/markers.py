@@ -1,4 +1,4 @@
-"""Numbers that stand for no measurement: -999 and its kin, infinities, and those that the user lists."""
+"""Numbers that stand for no measurement: -999 and its kin, overflows, and those that the user lists."""
 
 from collections.abc import Iterable
 
@@ -10,28 +10,29 @@ _USUAL = (
     *(-999.0, -9999.0, -99999.0, -999999.0, -999.9, -999.99, -9999.9, -9999.99, -999.25),
     *(9.9e37, -9.9e37, 9.91e37),  # an overload, or no reading, from an instrument that speaks SCPI
 )
+_HUGE = 1e15
 
 
 class Markers:
     def __init__(self, listed: Iterable[float]) -> None:
-        self.listed = _with_twins(listed)
-        self.usual = _with_twins(_USUAL)
-        self.every = np.unique([*self.listed, *self.usual, np.inf, -np.inf])
+        self.listed, self.usual = _with_twins(listed), _with_twins(_USUAL)
+        self.every = np.unique([*self.listed, *self.usual])
 
     def may_be_in(self, low: np.ndarray, high: np.ndarray) -> np.ndarray:
         """Which columns need a closer look, given their least and greatest values."""
-        return np.searchsorted(self.every, low) < np.searchsorted(self.every, high, "right")
+        is_huge = (low <= -_HUGE) | (high >= _HUGE)
+        return is_huge | (np.searchsorted(self.every, low) < np.searchsorted(self.every, high, "right"))
 
     def emptied(self, name: str, values: np.ndarray, notes: Notes) -> np.ndarray | None:
         """The column with NaN for its markers, or None if it has none."""
         is_suspect = self.every.take(np.searchsorted(self.every, values), mode="clip") == values
-        gone = np.zeros(len(values), bool)
-        for marker in sorted(set(values[is_suspect].tolist())):
+        is_huge, gone = np.abs(values) >= _HUGE, np.zeros(len(values), bool)
+        if 0 < len(np.unique(values[is_huge])) <= 4 < len(np.unique(values)):  # such as the largest float
+            is_suspect |= is_huge & (np.abs(values) / 1e9 > np.nanmax(np.abs(values[~is_huge]), initial=0))
+        for marker in sorted(set(values[is_suspect | np.isinf(values)].tolist())):
             count = int((cells := values == marker).sum())
-            if np.isinf(marker):
-                why = "an infinity"
-            elif marker in self.listed:
-                why = f"{marker:g}, which is listed in `na_values`"
+            if np.isinf(marker) or marker in self.listed:
+                why = "an infinity" if np.isinf(marker) else f"{marker:g}, which is listed in `na_values`"
             elif _stands_out(values[~is_suspect], marker, count):
                 why = f"{marker:g}, a marker for a missing value"
                 notes.gather(f"{marker:g} was taken to mark a missing value in {{}}.", name)
@@ -54,7 +55,7 @@ def _with_twins(values: Iterable[float]) -> set[float]:
 
 def _stands_out(others: np.ndarray, marker: float, count: int) -> bool:
     """A marker is far from the measurements, or much more frequent than any measurement near it."""
-    near = others[np.abs(others - marker) < abs(marker) / 2]
+    near = others[np.abs(others / marker - 1) < 0.5]
     if len(near):
         return bool(count >= 5 * np.unique(near, return_counts=True)[1].max())
     # A column that is spread thinly on both sides of the marker may hit it once by chance.

@@ -1,4 +1,4 @@
-"""Numbers as people write them: 1.234,5 or (12) or 7.5 % or <0.05."""
+"""Numbers as people write them: 1.234,5 or (12) or 7.5 % or <0.05 or 3.1 ± 0.2."""
 
 import math
 import re
@@ -6,19 +6,19 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-Decimal = Literal["point", "comma"]
+from rcwidgets.io.units import UNIT
 
-UNIT = (
-    r"[%‰€$£¥℃]|°[CF]?|[kMGhmµμunp]?(?:m|g|s|V|A|W|Hz|Pa|bar|Torr|[Oo]hm|Ω|F|N|J|[lL]|eV|Wh|B)"
-    r"|cm|Å|K|C|min|sec|h|hr|rpm|ppm|ppb|psi|sccm|slm|deg[CF]?|dBm?"
-)
+Decimal = Literal["point", "comma"]
 _TYPOGRAPHY = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
     "\u2212\u2013\u00a0\u202f\u2009\u2019", "--   '"
 )
+_ERROR = r"(?: ?(?:±|\+/?-) ?\d[\d.,]*(?:[eE][+-]?\d+| ?%)?|\(\d+\))?"
+_JOINED_UNIT = re.compile(rf"{UNIT}|[pnukMG]|[^\0-\x7f]*")
+"""Without a space or a decimal mark, any other letters make a code, such as 12B."""
 _NUMERAL = re.compile(
-    r"(?P<bound>[<>≤≥]=?)? ?(?P<bracket>\()?(?P<sign>[+-])?(?P<money>[€$£¥])? ?(?P<inner>-)?"
+    r"'?(?P<bound>[<>≤≥]=?)? ?(?P<bracket>\()?(?P<sign>[+-])?(?P<money>[€$£¥])? ?(?P<inner>-)?"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?)(?P<power>[eE][+-]?\d+|[dD][+-]\d+)?(?P<minus>-)?"
-    rf"(?:(?P<gap> )?(?P<unit>(?(gap)[^\d\s()+-][^\s()]{{0,7}}|(?:{UNIT}))))?(?(bracket)\))",
+    rf"{_ERROR}(?:(?P<gap> )?(?P<unit>[^\d\s().,:'±+/_-][^\s()±]{{0,7}}))?{_ERROR}(?(bracket)\))",
     re.ASCII,
 )
 _INFINITY = re.compile(r"([+-]?)(inf|infinity|∞)", re.IGNORECASE)
@@ -64,6 +64,8 @@ def numeral(text: str) -> Numeral | None:
         infinity = -math.inf if match[1] == "-" else math.inf
         return Numeral(infinity, infinity)
     digits, power = match["digits"], "e" + (match["power"] or "e0")[1:]
+    if not (match["gap"] or _JOINED_UNIT.fullmatch(match["unit"] or "")) and digits.isdecimal():
+        return None
     sign = "-" if match["sign"] == "-" or match["inner"] or match["minus"] or match["bracket"] else ""
     point = comma = None
     if _WITH_POINT.fullmatch(digits) and not (match["power"] and "," in digits):

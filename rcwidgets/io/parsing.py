@@ -21,11 +21,7 @@ SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": 
 _CELLS_AT_ONCE = 20_000_000
 _GAPS = ["", "NA", "NaN", "nan"]
 """As R, MATLAB and NumPy write them. Known to the parser, they keep a column on the fast path."""
-_PLAIN = re.compile(r"[+-]?(?!0\d)\d*[.,]?\d*([eE][+-]?\d+)?")
-
-
-def _is_plain(cell: str) -> bool:
-    return cell in _GAPS or _PLAIN.fullmatch(cell) is not None
+_PLAIN = re.compile(r"[+-]?(?!0\d)\d*[.,]?\d*([eE][+-]?\d+)?|" + "|".join(_GAPS))
 
 
 def split_lines(lines: Iterable[bytes], separator: str) -> Any:
@@ -50,7 +46,7 @@ class Parser:
 
     def body(self, sample: list[Row]) -> pd.DataFrame:
         """Columns of plain numbers as numbers, all others as text, and the file's row numbers as index."""
-        text = {j for row in sample[:3] for j, cell in enumerate(row) if not _is_plain(cell)}
+        text = {j for row in sample[:3] for j, cell in enumerate(row) if not _PLAIN.fullmatch(cell)}
         gaps = {j: [""] if j in text else _GAPS for j in range(self.width)}
         body = self._parse(dtype=dict.fromkeys(text, "str"), na_values=gaps)
         if again := sorted(self._misread(body) - text):
@@ -64,7 +60,6 @@ class Parser:
             with pd.read_csv(
                 io.BytesIO(self.data),
                 sep=r"\s+" if self.separator == " " else self.separator,
-                engine="c",
                 header=0,
                 names=range(self.width),
                 index_col=False,
@@ -101,50 +96,33 @@ class Parser:
     def _too_long(self, row: int) -> InputError:
         return InputError(
             f"Row {row} has more fields than the header has names. A value there probably holds one of the "
-            f"separating {SEPARATORS[self.separator]}: put it in quotes. "
-            "If the header is elsewhere, set `header_row`."
+            f"separating {SEPARATORS[self.separator]}: put it in quotes. If the header is elsewhere, set "
+            "`header_row`. Of files that were joined, the one with most columns must come first."
         )
 
-    def check_rows(self, kept: pd.DataFrame, notes: Notes) -> None:
+    def check_rows(self, kept: pd.DataFrame, names: Row, notes: Notes) -> None:
         """A row with a field too many or too few has its values under the wrong names."""
-        n_names = len(self.layout.names) or self.width
+        n_names, first = len(names) or self.width, self.layout.first
         if len(long := kept.index[kept.iloc[:, n_names:].notna().any(axis=1)]):
             raise self._too_long(long[0])
-        for _, column in kept.select_dtypes("str").items():
-            broken = column[column.str.contains("\n", regex=False)]
-            for number, cell in broken.items():
-                if (
-                    n_names > 2
-                    and cell.count(self.separator) >= n_names - 1
-                    and self._swallows(cell, n_names)
-                ):
+        for _, column in kept.select_dtypes("str").items() if n_names > 2 and self.separator != " " else ():
+            for number, cell in column[column.str.contains("\n", regex=False)].items():
+                if cell.count(self.separator) == (n_names - 1) * cell.count("\n"):  # it has swallowed rows
                     raise open_quote(number)
         last = max((j for j, name in enumerate(self.layout.names) if name), default=n_names - 1)
         if not len(gaps := kept.index[kept.iloc[:, last].isna()]):
             return
-        records = islice(
-            split_lines(io.BytesIO(self.data), self.separator), 1, gaps[-1] - self.layout.first + 1
-        )
+        records = islice(split_lines(io.BytesIO(self.data), self.separator), 1, gaps[-1] - first + 1)
         try:
             lengths = np.array([len(record) for record in records])
         except csv.Error:
-            raise InputError(
-                "A cell holds more than 131,072 characters. Check the file's quotation marks."
-            ) from None
-        short = gaps[lengths[gaps - self.layout.first - 1] <= last].tolist()
+            raise InputError("A cell holds over 131,072 characters. Check the quotation marks.") from None
+        short = gaps[lengths[gaps - first - 1] <= last].tolist()
         if short and self.separator == " ":
             raise InputError(
                 f"There are too few values in {row_numbers(short)}, and spaces do not show which are "
                 "missing. Write NA in the gaps, or save the table with commas or tabs."
             )
         if short:
-            notes.warn(
-                "(rows)",
-                "filled up",
-                f"There are fewer fields than names in {row_numbers(short)}. "
-                "The last cells were taken as empty.",
-            )
-
-    def _swallows(self, cell: str, n_names: int) -> bool:
-        """Whether a cell of several lines has as many separators in each as a row has."""
-        return self.separator != " " and cell.count(self.separator) == (n_names - 1) * cell.count("\n")
+            sentence = f"There are fewer fields than names in {row_numbers(short)}."
+            notes.warn("(rows)", "filled up", f"{sentence} The last cells were taken as empty.")

@@ -9,6 +9,7 @@ from rcwidgets.core.errors import InputError
 from rcwidgets.core.settings import Settings
 from rcwidgets.io.cleaning import RawTable, clean_table
 from rcwidgets.io.columnar import read_frame, read_parquet, read_root
+from rcwidgets.io.columns import DOUBTS
 from rcwidgets.io.dataset import Data, Dataset, Notes, describe_frame
 from rcwidgets.io.delimited import read_delimited
 from rcwidgets.io.unpacking import ZIP, unpacked_bytes
@@ -35,12 +36,18 @@ def read_table(data: Data, settings: Settings) -> Dataset:
         except OSError as error:
             raise InputError(f"Cannot read {origin!r}: {error.strerror}. Check the path.") from None
         except InputError as error:
-            raise InputError(f"{name}: {error}") from None
+            raise InputError(f"{name}: {_doubts(notes)}{error}") from None
+        frame.attrs = {DOUBTS: _doubts(notes)} if _doubts(notes) else {}
     else:
         problem = "There is no table" if data is None else f"The data is of type {type(data).__name__}"
         raise InputError(f"{problem}. Give a pandas DataFrame or the path of a file.")
     source = describe_frame(frame, name, path=origin, warnings=notes.all_warnings())
     return Dataset(frame, source, tuple(notes.audit))
+
+
+def _doubts(notes: Notes) -> str:
+    """The warnings about the file as a whole, which may be the real cause of a refusal."""
+    return "".join(f"{e.reason} " for e in notes.audit if e.column == "(file)" and e.reason in notes.warnings)
 
 
 def _read_file(path: Path, settings: Settings, notes: Notes) -> RawTable:

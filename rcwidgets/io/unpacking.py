@@ -5,6 +5,7 @@ import gzip
 import io
 import lzma
 import re
+import tarfile
 import zipfile
 import zlib
 from pathlib import Path
@@ -15,7 +16,7 @@ from rcwidgets.io.dataset import Notes
 from rcwidgets.io.limits import check_bytes, check_density
 
 ZIP = b"PK\x03\x04"
-DAMAGE = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+DAMAGE = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
 _STREAMS: dict[str, tuple[bytes, Any]] = {
     "gzip": (rb"\x1f\x8b", gzip.open),
     "bzip2": (rb"BZh\d1AY", bz2.open),
@@ -34,7 +35,11 @@ def unpacked_bytes(path: Path, notes: Notes) -> bytes:
         for name, (magic, opener) in _STREAMS.items():
             if re.match(magic, raw):
                 notes.add("(file)", "unpacked", name)
-                return _drain(opener(source := io.BytesIO(raw)), source)
+                raw = _drain(opener(source := io.BytesIO(raw)), source)
+        if raw[257:262] == b"ustar":
+            with tarfile.open(fileobj=io.BytesIO(raw)) as tar:
+                member = _only([f.name for f in tar if f.isfile() and not f.issparse()], notes)
+                return tar.extractfile(member).read()  # type: ignore[union-attr]
         return _unzipped(raw, notes) if raw.startswith(ZIP) else raw
     except DAMAGE as error:
         raise InputError(f"The file is damaged or cut short ({error}). Copy or export it again.") from None
@@ -55,11 +60,13 @@ def _unzipped(raw: bytes, notes: Notes) -> bytes:
     with zipfile.ZipFile(source := io.BytesIO(raw)) as archive:
         if _WORKBOOK_PARTS & set(archive.namelist()):
             return raw
-        files = [
-            f for f in archive.infolist() if not f.is_dir() and not Path(f.filename).name.startswith(".")
-        ]
-        if len(files) != 1:
-            raise InputError(f"The zip archive holds {len(files):,} files. Unpack it and choose the table.")
-        check_bytes(files[0].file_size, len(raw))
-        notes.add("(file)", "unpacked", f"{files[0].filename} from a zip archive")
-        return _drain(archive.open(files[0]), source)
+        member = archive.getinfo(_only([f.filename for f in archive.infolist() if not f.is_dir()], notes))
+        check_bytes(member.file_size, len(raw))
+        return _drain(archive.open(member), source)
+
+
+def _only(names: list[str], notes: Notes) -> str:
+    if len(names := [name for name in names if not Path(name).name.startswith(".")]) != 1:
+        raise InputError(f"The archive holds {len(names):,} files. Unpack it and choose the table.")
+    notes.add("(file)", "unpacked", f"{names[0]} from an archive")
+    return names[0]

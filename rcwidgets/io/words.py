@@ -20,12 +20,21 @@ _STATUS = NO_VALUE | {
 }
 SHEET_ERROR = re.compile(r"#(N/A|NV|[A-Z/0]{3,10}[!?]|#{2,})")
 """#DIV/0!, #VALUE!, #NAME? and their translations, or the #### of a narrow column."""
+_SUMMARY = re.compile(
+    r"((grand|sub|overall|column)[ -]?)?(totals?|sum|mean|average|avg|median|min(imum)?|max(imum)?|count"
+    r"|range|std?\.? ?dev|std|sd|sigma|standard deviation|cpk?|summe|gesamt\w*|mittelwert|totale?|somme"
+    r"|moyenne|合计|总计|合計|平均|итого|(規格|规格)?[上下]限値?|[ou][st]g|test[ _]?(num(ber)?|no|#|id)"
+    r"|[ul][sct]l|target|nominal|tol(erance)?|(spec|limit)[ _]?(upper|lower|high|low|hi|lo|min|max|[hl])"
+    r"|(upper|lower|high|low|hi|lo|min|max)[ _]?(spec|control|tol(erance)?)?[ _]?(spec|tol(erance)?|lim(it)?)"
+    r")( ?\(.*\))? ?:?"
+)
 
 
 def cell_text(cell: object) -> str:
-    """A cell as its user sees it: 7 for 7.0, and no spaces around it."""
+    """A cell as its user sees it: 7 for 7.0, 007 for ="007", and no spaces around it."""
     if isinstance(cell, str):
-        return (cell if cell.isascii() else unicodedata.normalize("NFC", cell)).strip()
+        text = (cell if cell.isascii() else unicodedata.normalize("NFC", cell)).strip()
+        return text[2:-1].strip() if text[:2] == '="' and text.find('"', 2) == len(text) - 1 else text
     if isinstance(cell, float | np.floating):
         return "" if np.isnan(cell) else f"{cell + 0.0:.15g}"
     if isinstance(cell, bytes):
@@ -45,6 +54,11 @@ def folded(text: str) -> str:
 def is_status(text: str) -> bool:
     """Whether this is a usual way to say that there is no number."""
     return folded(text) in _STATUS or SHEET_ERROR.fullmatch(text) is not None
+
+
+def is_summary(label: str) -> bool:
+    """Whether this is a usual label for a row of totals, statistics or limits."""
+    return _SUMMARY.fullmatch(folded(label)) is not None
 
 
 def quoted(texts: list[str], most: int = 4) -> str:

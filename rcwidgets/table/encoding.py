@@ -1,5 +1,6 @@
 """A table's columns as a numeric matrix, the same for the rows that train and for later ones."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,15 +11,16 @@ import pandas as pd
 
 from rcwidgets.core.errors import InputError
 from rcwidgets.core.facts import Facts
-from rcwidgets.display.blocks import listed
-from rcwidgets.io.dataset import Entry, number_block, number_columns
+from rcwidgets.display.blocks import listed, strong
+from rcwidgets.io.dataset import Entry, Notes, number_block, number_columns
 from rcwidgets.io.dates import are_dates
 from rcwidgets.io.limits import check_shape
-from rcwidgets.io.words import cell_text, folded
+from rcwidgets.io.words import cell_text, folded, quoted
 
 EMPTY, OTHER = "(empty)", "(other)"
 _FEWEST_ROWS_PER_LEVEL = 5
 _MOST_LEVELS = 100
+_LIKE_A_NUMBER = re.compile(r"\W{0,3}\d+([.,]\d|\s|$)|.{1,8}\d[.,]\d")
 
 
 class Input(Facts):
@@ -81,6 +83,31 @@ def learn_inputs(frame: pd.DataFrame, categories: Collection[str] = ()) -> tuple
         entries[j], category = _category(names[j], frame.iloc[:, j])
         inputs |= {j: category} if category else {}
     return _at_least_one([inputs[j] for j in sorted(inputs)]), [entries[j] for j in sorted(entries)]
+
+
+def tell_of_lost_numbers(frame: pd.DataFrame, audit: list[Entry], notes: Notes) -> None:
+    """A column that is mostly numbers, and is not used as numbers, gets a line in the summary."""
+    is_number = dict(zip(frame.columns, number_columns(frame), strict=True))
+    flat, codes, unread = [], [], []
+    for name, action, reason in audit:
+        if is_number[name] or reason == "every cell is empty":
+            flat += [name] * (action == "excluded")
+        elif reason != "a date":
+            cells = frame[name].dropna()
+            texts = [cell_text(cell) for cell in cells.iloc[:: len(cells) // 200 + 1]]
+            is_lost = action == "excluded" or "pooled" in reason
+            if is_lost and 2 * sum(bool(_LIKE_A_NUMBER.match(text)) for text in texts) > len(texts):
+                is_code = all(map(str.isdecimal, texts)) or len(set(texts)) == 1
+                (codes if is_code else unread).append(f"{strong(name)} ({quoted(texts[:1])})")
+    if flat:
+        notes.remarks.append(f"Not used, because they are constant or empty: {listed(map(strong, flat))}.")
+    if codes:
+        notes.remarks.append(f"Taken as codes, and not used as numbers: {listed(codes)}.")
+    if unread:
+        notes.warnings.append(
+            f"These look like numbers, but could not be read or used as such: {listed(unread)}. "
+            "Write one number in each cell."
+        )
 
 
 def encode(frame: pd.DataFrame, inputs: list[Input]) -> np.ndarray:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from rcwidgets.core.errors import InputError, suggestion
 from rcwidgets.display.blocks import counted, strong
-from rcwidgets.io.columns import find_column
+from rcwidgets.io.columns import DOUBTS, find_column
 from rcwidgets.io.dataset import Notes
 from rcwidgets.io.numerals import numeral
 from rcwidgets.io.words import NO_VALUE, SHEET_ERROR, cell_text, folded, quoted
@@ -18,11 +18,12 @@ _FAILURE = "a failure"
 _FAILURES = {
     *("fail", "bad", "ng", "nok", "notok", "nio", "ko", "nogo", "reject", "scrap", "defect", "fault"),
     *("abnormal", "anomaly", "oos", "outofspec", "nonconforming", "schlecht", "不良", "不合格"),
-    *("signal", "sig"),
+    *("不良品", "异常", "異常", "불량", "불합격", "否", "signal", "sig"),
 }
 _SUCCESSES = {
     *("pass", "good", "ok", "io", "go", "accept", "normal", "success", "inspec", "conforming", "healthy"),
     *("valid", "yield", "gut", "良品", "合格", "background", "bkg"),
+    *("良", "合格品", "正常", "양품", "합격", "合"),
 }
 _SAME_WORD = {
     **dict.fromkeys(["failed", "failure", "fails", "failing", "failures"], "fail"),
@@ -124,7 +125,7 @@ def _by_value(
     texts = cells.tolist()
     labels = np.array([_label(text) for text in texts], dtype=object)
     if positive is None:
-        wanted = _usual_positive(name, labels[codes], texts, meaning)
+        wanted = _usual_positive(name, labels[codes], texts, meaning, column.attrs.get(DOUBTS, ""))
     elif (wanted := _label(positive)) not in labels:
         raise InputError(
             f"`positive` is {positive!r}, which column {name!r} never holds. {suggestion(positive, texts)}"
@@ -151,7 +152,7 @@ def _answers(labels: set[str]) -> tuple[str, str] | None:
     return next((pair for pair in _ANSWERS if labels == set(pair)), None)
 
 
-def _usual_positive(name: str, labels: np.ndarray, texts: list[str], meaning: str) -> str:
+def _usual_positive(name: str, labels: np.ndarray, texts: list[str], meaning: str, doubts: str) -> str:
     """The label that can only mean a failure (or signal). Anything less than certain is asked."""
     distinct = set(labels)
     if len(distinct) == 1:
@@ -168,7 +169,7 @@ def _usual_positive(name: str, labels: np.ndarray, texts: list[str], meaning: st
     is_measured = meaning == _FAILURE and len(distinct) > 10 and all(map(numeral, texts[:10]))
     limits = " If it is a measurement, set `spec_low` or `spec_high` instead." if is_measured else ""
     raise InputError(
-        f"Column {name!r} {problem}. Set `positive` to the one that marks {meaning}. "
+        f"{doubts}Column {name!r} {problem}. Set `positive` to the one that marks {meaning}. "
         f"{suggestion('', texts)}{limits}"
     )
 

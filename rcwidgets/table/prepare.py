@@ -17,7 +17,7 @@ from rcwidgets.io.dataset import Notes, number_columns
 from rcwidgets.io.dates import time_values
 from rcwidgets.stats.clustering import centred, unit_means, variance_between
 from rcwidgets.table import roles
-from rcwidgets.table.encoding import Features, encode, learn_inputs
+from rcwidgets.table.encoding import Features, encode, learn_inputs, tell_of_lost_numbers
 from rcwidgets.table.grouping import Grouping, find_groupings
 from rcwidgets.table.leaks import find_leaks
 from rcwidgets.table.settings import TableSettings
@@ -143,7 +143,8 @@ def prepare_table(
     told = {entry.column for entry in notes.audit if entry.action == "read as the outcome"}
     for name in (name for name in aside if name not in told):
         notes.add(name, "not an input", aside[name])
-    notes.audit += [entry for entry in audit if entry.column not in aside]
+    notes.audit += (audit := [entry for entry in audit if entry.column not in aside])
+    tell_of_lost_numbers(frame, audit, notes)
     return PreparedTable(features, groupings, time, leaks)
 
 

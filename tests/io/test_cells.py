@@ -22,6 +22,15 @@ NAN = np.nan
         (["$1,200.50", "-$3", "($4)"], [1200.5, -3, -4]),
         (["\u22121.5", "2.5-", "(3)", "１２"], [-1.5, -2.5, -3, 12]),
         (["1.5 mm", "2mm", "3"], [1.5, 2, 3]),
+        (["1.5 mm", "2mm", "1.2 cm"], [1.5, 2, 12]),
+        (["1.5 bar", "1.25 bar", "120 kPa"], [1.5, 1.25, 1.2]),
+        (["90 min", "75 min", "1.5 h"], [90, 75, 90]),
+        (["20.5 °C", "21.5℃", "19 degC"], [20.5, 21.5, 19]),
+        (["950", "1.2k", "3.3M", "4.7u"], [950, 1200, 3.3e6, 4.7e-6]),
+        (["12.5%", "11%", "0.13"], [0.125, 0.11, 0.13]),
+        (["101.5", "99.5 m", "100.5m"], [101.5, 99.5, 100.5]),
+        (["1.5kg/h", "2.5 kg/h"], [1.5, 2.5]),
+        (["1.5 mm ± 0.1", "2.5+/-0.1 mm", "3.5(2)", "'4.5"], [1.5, 2.5, 3.5, 4.5]),
         (["1.0D+03", "2E-12"], [1000, 2e-12]),
         (["<0.05", "0.4", "> 9"], [0.05, 0.4, 9]),
         (["1.5", "#DIV/0!", "Bad", "Inp OutRange", "NA", "n/a", "", "-"], [1.5, *[NAN] * 7]),
@@ -58,8 +67,8 @@ def test_a_marker_among_real_values_shows_by_its_frequency(column):
     assert column([*values, -999]).frame["x"].notna().all()
 
 
-def test_a_second_unit_is_not_taken_for_the_first(column):
-    dataset = column([*[f"{k}.5 mm" for k in range(9)], "1.2 cm"])
+def test_a_stray_unit_of_another_kind_is_not_taken_for_the_first(column):
+    dataset = column([*[f"{k}.5 mm" for k in range(30)], "1.2 kg"])
     assert np.isnan(dataset.frame["x"].iloc[-1])
     assert "digits and words" in dataset.source.warnings[0]
 
@@ -105,6 +114,11 @@ def test_a_list_in_another_column_does_not_multiply_one(read):
         ["1 Marker 24", "2 Marker 24"],
         ["NA", "NA", "NA", "NA", "EU"],
         ["1", "2", "spare", "1"],
+        ["1号機", "2号機"],
+        ["1.2 beta", "1.3 rc", "1.3"],
+        [f"{k}{row}" for k in range(1, 13) for row in "ABCD"],
+        [f"{k:02}" for k in np.random.default_rng(0).permutation(25).tolist() * 3],
+        [f"{k**3:05}" for k in range(30) for _ in range(k % 4 + 1)],
         ["1.2.3", "1.2.10", "2.1.11"],
         ["<script>", "a|b", "a*b*c", "cost_$_per_$", "_hidden", "=1+1", "温度"],
     ],
@@ -136,6 +150,12 @@ MOMENTS = pd.to_datetime(["2024-01-31 15:04", "2024-02-01 00:30", "2024-03-12 12
         "%d-%b-%y %H:%M:%S",
         "%a, %d %B %Y %H:%M GMT",
         "%b %d, %Y %I:%M %p",
+        "%d.%m.%Y %H.%M.%S",
+        "%d-%b-%y %I.%M.%S.%f000 %p",
+        "%Y%m%d %H:%M:%S",
+        "%Y%m%dT%H%M%S",
+        "%Y-%m-%d-%H.%M.%S.%f",
+        "%Y-%m-%d %H.%M",
         "%d%b%Y:%H:%M:%S",
         "%Y年%m月%d日 %H:%M",
     ],
@@ -143,6 +163,13 @@ MOMENTS = pd.to_datetime(["2024-01-31 15:04", "2024-02-01 00:30", "2024-03-12 12
 def test_date_spellings(column, spelling):
     frame = column([*(moment.strftime(spelling) for moment in MOMENTS), "n/a"]).frame
     assert frame["x"].tolist() == [*MOMENTS, pd.NaT]
+
+
+def test_german_months(column):
+    assert column(["3. März 2024", "1. Okt. 2024"]).frame["x"].dt.strftime("%m%d").tolist() == [
+        "0303",
+        "1001",
+    ]
 
 
 def test_offsets_and_dates_saved_as_numbers(column):

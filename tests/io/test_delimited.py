@@ -12,6 +12,7 @@ import pytest
 from rcwidgets.core.errors import InputError
 from rcwidgets.core.settings import Settings
 from rcwidgets.io import parsing
+from rcwidgets.io.columns import find_column
 from rcwidgets.io.reading import read_table
 
 
@@ -122,8 +123,6 @@ def test_the_headers_of_numpy_and_r(read):
         ('a,b,c\n1,x,2\n3,",4\n5,y,6\n7,",8\n9,z,1\n', {}, "quotation mark in row 3"),
         ('[{"a": 1, "b": 2}]', {}, "not a table"),
         ("<html><table><tr><td>1</td></tr></table>", {}, "not a table"),
-        (np.random.default_rng(0).bytes(3000), {}, "not a table"),
-        ("a,b\n1,2\n".encode("utf-16-le"), {}, "`encoding`"),
         ("a,b\n1,2\n", {"encoding": "klingon"}, "`encoding`"),
         (b"\xe4,b\n1,2\n", {"encoding": "utf-8"}, "`encoding`"),
         ("a,b\n1,2\n", {"header_row": 9}, "`header_row`"),
@@ -134,6 +133,25 @@ def test_the_headers_of_numpy_and_r(read):
 def test_a_file_that_cannot_be_read_gets_its_cause(read, content, settings, message):
     with pytest.raises(InputError, match=message):
         read(content, **settings)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        *(np.random.default_rng(seed).bytes(3000) for seed in range(4)),
+        *(("a,判定\n" + "1,2\n" * 9).encode(code) for code in ("utf-16-le", "utf-16-be", "shift_jis", "gbk")),
+        ("a,b\n" + "1,2\n" * 9).encode("utf-16-le"),
+    ],
+    ids=lambda content: repr(content[:8]),
+)
+def test_a_name_that_is_lost_to_the_encoding_is_blamed_on_it(read, content):
+    with pytest.raises(InputError, match="`encoding`"):
+        find_column(read(content).frame, "判定", "target")
+
+
+def test_the_end_marks_of_old_programs_are_no_rows(read, lots, assert_lots):
+    for mark in ("\x1a", "\0" * 500):
+        assert_lots(read(lots.to_csv(index=False) + mark))
 
 
 def test_a_missing_file_a_folder_and_another_type(tmp_path):
