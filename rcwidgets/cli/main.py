@@ -21,7 +21,8 @@ class _Commands(click.Group):
 
     def main(self, *arguments: Any, **options: Any) -> Any:
         """On Windows click would take a pattern of columns, such as `y_*`, for a pattern of files."""
-        return super().main(*arguments, **options | {"windows_expand_args": False})
+        options["windows_expand_args"] = False
+        return super().main(*arguments, **options)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)

@@ -16,7 +16,7 @@ _MONTH += r"(?:r?uary?|ch|il|[eityz]|ust|t?ember|ober)?\.?"
 _GERMAN = {"mär": "mar", "mai": "may", "okt": "oct", "dez": "dec"}
 _DAYS = (
     rf"{_YEAR}(?:[-/年]|\. ?)(?:\d\d?|{_MONTH})(?:[-/月]|\. ?)\d\d?[日.]?",
-    rf"{_YEAR}[01]\d[0-3]\d(?=[T _]\d)",
+    rf"{_YEAR}[01]\d[0-3]\d(?=[T _-]\d)",
     rf"\d\d?(?:[-/]|\. ?)\d\d?(?:[-/]|\. ?){_YEAR}",
     rf"(?:\d\d?\.?[-/ ]?{_MONTH}|{_MONTH}[-/ ]\d\d?(?:st|nd|rd|th)?\b)[-/, ]{{0,2}}(?:{_YEAR}|\d\d)",
     r"\d\d?/\d\d?/\d\d|\d\d[-.]\d\d[-.]\d\d",  # without its zeros, 1.2.24 is more likely a version
@@ -31,14 +31,14 @@ _ISO = re.compile(rf"{_YEAR}-\d\d-\d\d(.\d\d:|$)")
 _CERTAIN = ("%Y %m %d", "%Y %b %d", "%d %b %Y", "%d %b %y", "%b %d %Y", "%b %d %y")
 _ORDERS = {"day-first": "%d %m %y", "month-first": "%m %d %y", "year-first": "%y %m %d"}
 _SORTS_AS_TEXT = re.compile(r"0000[-/ ]?(W00|Q0)|0000[-/]00|00:00")
-_DATED_NAME = re.compile(r"(\b|_)(date|datum|datetime|timestamp|epoch)(\b|_)|^time$", re.IGNORECASE)
+_DATED_NAME = re.compile(r"(\b|_)(date|datum|datetime|timestamp|epoch)(\b|_)|^(time|day)$", re.IGNORECASE)
 
 
 def is_date(text: str) -> bool:
     return _DATE.match(text) is not None
 
 
-def are_dates(texts: Sequence[str]) -> bool:
+def are_dates(texts: Sequence[str] | np.ndarray) -> bool:
     """Whether a column's distinct cells are dates, apart from a few."""
     sample = [text for text in texts[:: len(texts) // 30 + 1] if not is_status(text)]
     return sum(map(is_date, sample)) > 0.8 * len(sample)
@@ -50,30 +50,31 @@ def _moments(texts: pd.Series, *formats: str) -> pd.Series:
     return reduce(pd.Series.fillna, (each.dt.as_unit("us") for each in tried)).dt.tz_localize(None)
 
 
-def parse_dates(name: str, texts: Sequence[str], order: str | None) -> tuple[pd.Series, str]:
+def parse_dates(name: str, texts: Sequence[str] | np.ndarray, order: str | None) -> tuple[pd.Series, str]:
     """The moments, NaT where a cell is no date, and the order that was used if the dates leave it open."""
     cells = pd.Series(texts, dtype=object)
     if all(map(_ISO.match, texts)) and not (moments := _moments(cells, "ISO8601")).hasnans:
         return moments, ""
-    parts = cells.str.extract(_DATE).fillna("").astype(object)
-    days = parts["day"].str.lower().replace(_GERMAN | {r"^(\d{4})(\d\d)": r"\1 \2 "}, regex=True)
+    parts = cells.str.extract(_DATE).fillna("").astype("str")
+    codes, written = pd.factorize(parts["day"])
+    days = pd.Series(written).str.lower().replace(_GERMAN | {r"^(\d{4})(\d\d)": r"\1 \2 "}, regex=True)
     days = days.str.findall(r"\d+|(?<![a-z])[a-z]{3}").str.join(" ")
     clock = parts["clock"].replace({r"\.": ":", r"^(\d\d)(\d\d)": r"\1:\2:", "^$": "00:00"}, regex=True)
     clock += ("." + parts["fraction"]).str.rstrip(".") + " " + parts["half"] + parts["offset"]
     since_midnight = _moments("2000-01-01 " + clock.str.strip(), "mixed") - pd.Timestamp("2000-01-01")
     certain = _moments(days, *_CERTAIN)
     if not (is_open := days.str.fullmatch(r"\d\d? \d\d? \d+")).any():
-        return certain + since_midnight, ""
+        return since_midnight + certain.to_numpy()[codes], ""
     tried = {each: _moments(days[is_open], form, form.replace("%y", "%Y")) for each, form in _ORDERS.items()}
     readings = pd.DataFrame({each: certain.fillna(moments) for each, moments in tried.items()})
-    order = _order(name, readings, cells[is_open], order)
+    order = _order(name, readings, pd.Series(written)[is_open], order)
     # A spreadsheet set to the other order converts the dates that it can, swapped, and leaves the rest.
     if certain.dt.day.max() <= 12 < readings[order][is_open].dt.day.min():
         raise InputError(
             f"Column {name!r} has real dates up to the 12th of a month and text after it, so a spreadsheet "
             "has probably swapped their day and month. Use the original export."
         )
-    return readings[order] + since_midnight, order
+    return since_midnight + readings[order].to_numpy()[codes], order
 
 
 def _order(name: str, readings: pd.DataFrame, open_cells: pd.Series, wanted: str | None) -> str:

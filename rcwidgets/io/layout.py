@@ -11,7 +11,7 @@ from rcwidgets.io.dataset import Notes
 from rcwidgets.io.dates import is_date
 from rcwidgets.io.numerals import numeral
 from rcwidgets.io.units import UNIT
-from rcwidgets.io.words import is_status, is_summary, quoted
+from rcwidgets.io.words import LIMIT, is_status, is_summary, quoted
 
 Row = list[str]
 HEAD_ROWS = 500
@@ -168,7 +168,8 @@ def _supplants(rows: list[Row], later: int, earlier: int, profile: RowProfile) -
     set_apart = not all(map(any, rows[earlier:later])) or opening.startswith("#") or opening.endswith(":")
     has_twins = profile.n_names(rows[earlier]) < sum(map(bool, rows[earlier])) == len(profile.used)
     is_generic = all(map(_PLACEHOLDER.fullmatch, rows[earlier]))
-    return gain > 0 or (gain == 0 and (set_apart or has_twins or is_generic))
+    is_units = earlier > 0 and profile.is_units(rows[earlier]) and profile.is_full(rows[earlier - 1])
+    return gain > 0 or (gain == 0 and (set_apart or has_twins or is_generic or is_units))
 
 
 def _is_under_groups(row: Row, above: Row, profile: RowProfile) -> bool:
@@ -223,17 +224,22 @@ def rows_before_data(rows: Iterable[tuple[int, Row]], profile: RowProfile, notes
     """How many of the numbered rows below a header hold units, limits, test numbers or descriptions."""
     above, n_certain = [], 0
     for number, row in rows:
-        j, label = next(((j, cell) for j, cell in enumerate(row) if cell), (0, ""))
-        is_known, is_caption = is_summary(label) or profile.is_wordy(row), profile.is_caption(j, label)
-        if profile.has_labels(row) or any(map(is_date, row[:8])) or (label and not (is_known or is_caption)):
+        if profile.has_labels(row) or any(map(is_date, row[:8])):
             break
-        above.append((number, row))
-        # A caption alone counts if its row lacks something that the data have, or if limits or units follow.
-        if label and (is_known or not set(profile.always) <= dict(profile.cells(row)).keys()):
+        j, label = next(((j, cell) for j, cell in enumerate(row) if cell), (0, ""))
+        is_caption, is_wordy = profile.is_caption(j, label), profile.is_wordy(row)
+        has_gap = not set(profile.always) <= dict(profile.cells(row)).keys()
+        is_limit = is_summary(label) or (is_caption and label.lower() in ("high", "low", "upper", "lower"))
+        is_limit = is_limit or any(LIMIT.fullmatch(cell.lower()) for cell in row[:3] + row[-3:])
+        is_known = is_limit or (is_wordy and profile.is_units(row) and not profile.values(row))
+        above.append((number, list(filter(None, row)), is_known))
+        is_next = not any(cells for _, cells, _ in above[n_certain:-1])
+        if label and (is_known or (is_next and (is_wordy or (is_caption and has_gap)))):
             n_certain = len(above)
-    for number, row in above[:n_certain]:
-        cells = list(filter(None, row))
-        if cells and (is_summary(cells[0]) or (profile.is_wordy(row) and profile.is_units(row))):
+        elif (label and not (is_caption or has_gap)) or len(above) > n_certain + 8:  # else limits may follow
+            break
+    for number, cells, is_known in above[:n_certain]:
+        if is_known:
             notes.add("(rows)", "left out", f"row {number} holds units or limits: {quoted(cells)}")
         elif cells:
             what = f"Row {number} ({quoted(cells, 3)}) is unlike the rows of data, and was left out."

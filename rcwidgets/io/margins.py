@@ -46,10 +46,9 @@ def _texts(body: pd.DataFrame, number: int) -> Row:
 
 def _later_headers(body: pd.DataFrame, layout: Layout) -> list[int]:
     """The rows that hold the names again, in any order. They make their columns text."""
-    names = set(map(folded, layout.names)) - {""}
+    names, plain = set(map(folded, layout.names)) - {""}, set(map(str.lower, layout.names)) - {""}
     probes = body.iloc[:, [j for j in layout.profile.used[:4] if body.dtypes.iloc[j].kind not in "biufM"]]
-    spellings = {spelt for name in filter(None, layout.names) for spelt in (name, name.upper(), name.lower())}
-    hits = probes.astype("str").apply(lambda column: column.str.strip().isin(spellings)).any(axis=1)
+    hits = probes.astype("str").apply(lambda column: column.str.strip().str.lower().isin(plain)).any(axis=1)
     rows = ((number, _texts(body, number)) for number in hits.index[hits.astype(bool)][:10_000])
     return [
         number
@@ -120,7 +119,7 @@ def _last_row_kind(file: pd.DataFrame, layout: Layout, is_followed: bool) -> str
         return None
     if is_summary(label) and (file[j] == file[j][number]).sum() == 1:
         return "a summary or a limit"
-    is_alone = sum(map(bool, row)) == 1 and len(profile.used) > 1
+    is_alone = sum(map(bool, row)) <= 1 and len(profile.used) > 1
     is_apart = np.any(np.diff(file.index[-_MOST_AT_AN_EDGE:]) > 1) and not profile.is_full(row)
     if not is_value(label) and (is_alone or (is_apart and not profile.values(row))):
         return "a note"

@@ -16,9 +16,10 @@ _ERROR = r"(?: ?(?:±|\+/?-) ?\d[\d.,]*(?:[eE][+-]?\d+| ?%)?|\(\d+\))?"
 _JOINED_UNIT = re.compile(rf"{UNIT}|[pnukMG]|[^\0-\x7f]*")
 """Without a space or a decimal mark, any other letters make a code, such as 12B."""
 _NUMERAL = re.compile(
-    r"'?(?P<bound>[<>≤≥]=?)? ?(?P<bracket>\()?(?P<sign>[+-])?(?P<money>[€$£¥])? ?(?P<inner>-)?"
+    r"['~]?(?P<bound>[<>≤≥]=?)? ?(?P<bracket>\()?(?P<sign>[+-])?(?P<money>[€$£¥])? ?(?P<inner>-)?"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?)(?P<power>[eE][+-]?\d+|[dD][+-]\d+)?(?P<minus>-)?"
-    rf"{_ERROR}(?:(?P<gap> )?(?P<unit>[^\d\s().,:'±+/_-][^\s()±]{{0,7}}))?{_ERROR}(?(bracket)\))",
+    rf"{_ERROR}(?:(?P<gap> )?(?P<unit>deg [CF]|\([A-Z]\)|[A-Za-z%*$\x80-\uffff](?<!±)[^\s()±',;|]{{0,11}}))?"
+    rf"{_ERROR}(?(bracket)\))'?",
     re.ASCII,
 )
 _INFINITY = re.compile(r"([+-]?)(inf|infinity|∞)", re.IGNORECASE)

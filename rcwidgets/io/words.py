@@ -20,20 +20,22 @@ _STATUS = NO_VALUE | {
 }
 SHEET_ERROR = re.compile(r"#(N/A|NV|[A-Z/0]{3,10}[!?]|#{2,})")
 """#DIV/0!, #VALUE!, #NAME? and their translations, or the #### of a narrow column."""
+LIMIT = re.compile(
+    r"[ul][sct]l|[ou][st]g|(規格|规格)?[上下]限値?|(spec|limit)[ _]?(upper|lower|high|low|hi|lo|min|max|[hl])"
+    r"|(upper|lower|high|low|hi|lo|min|max)[ _]?(spec|control|tol(erance)?)?[ _]?(spec|tol(erance)?|lim(it)?)"
+)
 _SUMMARY = re.compile(
     r"((grand|sub|overall|column)[ -]?)?(totals?|sum|mean|average|avg|median|min(imum)?|max(imum)?|count"
     r"|range|std?\.? ?dev|std|sd|sigma|standard deviation|cpk?|summe|gesamt\w*|mittelwert|totale?|somme"
-    r"|moyenne|合计|总计|合計|平均|итого|(規格|规格)?[上下]限値?|[ou][st]g|test[ _]?(num(ber)?|no|#|id)"
-    r"|[ul][sct]l|target|nominal|tol(erance)?|(spec|limit)[ _]?(upper|lower|high|low|hi|lo|min|max|[hl])"
-    r"|(upper|lower|high|low|hi|lo|min|max)[ _]?(spec|control|tol(erance)?)?[ _]?(spec|tol(erance)?|lim(it)?)"
-    r")( ?\(.*\))? ?:?"
+    r"|moyenne|合计|总计|合計|平均|итого|test[ _]?(num(ber)?|no|#|id)|target|nominal|tol(erance)?"
+    rf"|{LIMIT.pattern})( ?\(.*\))? ?:?"
 )
 
 
 def cell_text(cell: object) -> str:
     """A cell as its user sees it: 7 for 7.0, 007 for ="007", and no spaces around it."""
     if isinstance(cell, str):
-        text = (cell if cell.isascii() else unicodedata.normalize("NFC", cell)).strip()
+        text = (cell if cell.isascii() else unicodedata.normalize("NFC", cell)).strip("\0").strip()
         return text[2:-1].strip() if text[:2] == '="' and text.find('"', 2) == len(text) - 1 else text
     if isinstance(cell, float | np.floating):
         return "" if np.isnan(cell) else f"{cell + 0.0:.15g}"

@@ -88,7 +88,9 @@ def learn_inputs(frame: pd.DataFrame, categories: Collection[str] = ()) -> tuple
 def tell_of_lost_numbers(frame: pd.DataFrame, audit: list[Entry], notes: Notes) -> None:
     """A column that is mostly numbers, and is not used as numbers, gets a line in the summary."""
     is_number = dict(zip(frame.columns, number_columns(frame), strict=True))
-    flat, codes, unread = [], [], []
+    flat: list[str] = []
+    codes: list[str] = []
+    unread: list[str] = []
     for name, action, reason in audit:
         if is_number[name] or reason == "every cell is empty":
             flat += [name] * (action == "excluded")
@@ -97,7 +99,7 @@ def tell_of_lost_numbers(frame: pd.DataFrame, audit: list[Entry], notes: Notes) 
             texts = [cell_text(cell) for cell in cells.iloc[:: len(cells) // 200 + 1]]
             is_lost = action == "excluded" or "pooled" in reason
             if is_lost and 2 * sum(bool(_LIKE_A_NUMBER.match(text)) for text in texts) > len(texts):
-                is_code = all(map(str.isdecimal, texts)) or len(set(texts)) == 1
+                is_code = all(text.lstrip("#").isdecimal() for text in texts) or len(set(texts)) == 1
                 (codes if is_code else unread).append(f"{strong(name)} ({quoted(texts[:1])})")
     if flat:
         notes.remarks.append(f"Not used, because they are constant or empty: {listed(map(strong, flat))}.")

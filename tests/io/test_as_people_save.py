@@ -57,6 +57,7 @@ SPELLINGS = {
     "Excel's text cells": lambda k, v: f'="{v}"',
     "an apostrophe": lambda k, v: f"'{v}",
     "an error": lambda k, v: f"{v} ± 0.1",
+    "a tester's flag": lambda k, v: f"{v} (F)" if v > 105 else v,
     "zeros": lambda k, v: f"{v:09.3f}",
     "late commas": lambda k, v: f"{v:.3f}".replace(".", ",") if k > 150 else v,
     "early commas": lambda k, v: f"{v}".replace(".", ",") if k < 150 else v,
@@ -132,6 +133,39 @@ def test_a_testers_rows_of_limits_are_no_parts(prepare):
     prepared = prepare(top + rows.to_csv(header=False), target="gap", spec_high=105)
     assert (prepared.setup.n_rows, prepared.setup.n_failures) == (200, (CLEAN["gap"] > 105).sum())
     assert prepared.setup.variables == ["temp", "pressure", "flow"]
+
+
+@pytest.mark.parametrize(
+    ("above", "below"),
+    [
+        ("", ",125,125,125,125,USL\n,75,75,75,75,LSL\n"),
+        ("", ",125,125,125,125,\n,75,75,75,75,\n,C,kPa,sccm,mm,\n"),
+        ("", "High,125,125,125,125,1\nLow,75,75,75,75,0\n"),
+        ("Hi Limit,125,125,125,125,\nLo Limit,75,75,75,75,\nUnits,C,kPa,sccm,mm,text\n", ""),
+    ],
+)
+def test_other_rows_of_limits(prepare, above, below):
+    text = CLEAN.to_csv(index_label="serial").replace("\n", "\n" + below, 1)
+    assert_clean(prepare(above + text))
+
+
+def test_first_rows_with_gaps_or_odd_names_are_data(read):
+    table = NUMBERS.rename(index="W{}".format).rename(index={"W0": "golden"})
+    table.iloc[1:4, 0] = np.nan
+    pd.testing.assert_frame_equal(read(table.to_csv()).frame.iloc[:, 1:], table.reset_index(drop=True))
+
+
+def test_an_appended_file_with_its_columns_in_another_order(prepare):
+    later = CLEAN[60:].iloc[:, [1, 0, 2, 3, 4]].rename(columns=str.title)
+    prepared = prepare(CLEAN[:60].to_csv(index=False) + later.to_csv(index=False))
+    assert_clean(prepared)
+    assert "matched by name" in prepared.source.warnings[0]
+
+
+@pytest.mark.parametrize("unit", [" C", "度"])
+def test_whole_numbers_with_a_unit_in_late_rows(prepare, unit):
+    table = spelt(lambda k, v: f"{v:.0f}{unit * (k > 120)}")
+    assert_clean(prepare(table), NUMBERS.assign(temp=NUMBERS["temp"].round()))
 
 
 def test_minitabs_column_numbers_are_not_the_names(prepare):

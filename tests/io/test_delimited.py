@@ -66,6 +66,10 @@ def test_the_audit_says_how_the_file_was_read(read, lots):
     assert first == ("(file)", "read", "utf-8 text separated by semicolons, decimal comma, names in row 2")
 
 
+def test_what_follows_another_separator_is_no_unit(read):
+    assert read("a;b;c\n" + "0.1257;-703,735.24;-544,258.98\n" * 8).frame["b"][0] == -703735.24
+
+
 def test_other_separators_inside_cells_do_not_mislead(read):
     dataset = read("a|b,note;x,y\n" + "p|q,one two;three,1.5\n" * 5)
     assert dataset.frame.iloc[0].to_dict() == {"a|b": "p|q", "note;x": "one two;three", "y": 1.5}
@@ -140,7 +144,7 @@ def test_a_file_that_cannot_be_read_gets_its_cause(read, content, settings, mess
     [
         *(np.random.default_rng(seed).bytes(3000) for seed in range(4)),
         *(("a,判定\n" + "1,2\n" * 9).encode(code) for code in ("utf-16-le", "utf-16-be", "shift_jis", "gbk")),
-        ("a,b\n" + "1,2\n" * 9).encode("utf-16-le"),
+        ("temp,flow\n" + "1,2\n" * 9).encode("utf-16-le"),
     ],
     ids=lambda content: repr(content[:8]),
 )
@@ -149,7 +153,8 @@ def test_a_name_that_is_lost_to_the_encoding_is_blamed_on_it(read, content):
         find_column(read(content).frame, "判定", "target")
 
 
-def test_the_end_marks_of_old_programs_are_no_rows(read, lots, assert_lots):
+def test_the_padding_and_end_marks_of_old_programs_are_not_data(read, lots, assert_lots):
+    assert_lots(read(lots.to_csv(index=False).replace("pass", "pass\0\0", 1)))
     for mark in ("\x1a", "\0" * 500):
         assert_lots(read(lots.to_csv(index=False) + mark))
 
