@@ -43,6 +43,7 @@ def reading(folder: Path, data: Path | None) -> None:
             {"sep": ";", "decimal": ",", "skiprows": 1},
         ),
         "a word in every column": (clean + "Bad," * (COLUMNS - 1) + "0\n", {"na_values": ["Bad"]}),
+        "a second file appended": (clean + lines[0] + lines[1], {"na_values": lines[0].strip().split(",")}),
         "ten times the rows": (lines[0] + "".join(lines[1:]) * 10, {}),
     }
     files = {}
@@ -130,7 +131,15 @@ def scaling(folder: Path) -> None:
     print_table(f"A root cause study of {SPLITS} splits, simulated, CPU seconds", studies)
 
 
+def very_wide(folder: Path) -> None:
+    """Too wide for a square of correlations, which would take 6.4 GB."""
+    planted_table(100, 40, 40_000).frame.to_pickle(path := folder / "table.pickle")
+    row = {"rows": 100, "columns": 40_000} | in_fresh_process(study_cost, path)
+    print_table(f"A root cause study of {SPLITS} splits on a very wide table, simulated, CPU seconds", [row])
+
+
 def main(data: Path | None) -> None:
     with TemporaryDirectory() as folder:
         reading(Path(folder), data)
         scaling(Path(folder))
+        very_wide(Path(folder))

@@ -231,7 +231,7 @@ def rows_before_data(rows: Iterable[tuple[int, Row]], profile: RowProfile, notes
         has_gap = not set(profile.always) <= dict(profile.cells(row)).keys()
         is_limit = is_summary(label) or (is_caption and label.lower() in ("high", "low", "upper", "lower"))
         is_limit = is_limit or any(LIMIT.fullmatch(cell.lower()) for cell in row[:3] + row[-3:])
-        is_known = is_limit or (is_wordy and profile.is_units(row) and not profile.values(row))
+        is_known = is_limit or (is_wordy and profile.is_units(row))
         above.append((number, list(filter(None, row)), is_known))
         is_next = not any(cells for _, cells, _ in above[n_certain:-1])
         if label and (is_known or (is_next and (is_wordy or (is_caption and has_gap)))):
