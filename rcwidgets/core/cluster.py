@@ -1,5 +1,6 @@
 """Tasks on a Dask cluster, whose workers may go away at any time."""
 
+import logging
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import CancelledError
@@ -28,7 +29,7 @@ def cluster_map(
             f"correct the address, {_REMEDY}"
         ) from error
     lost = (CancelledError, TimeoutError, distributed.KilledWorker, distributed.comm.CommClosedError)
-    with client:
+    with distributed.utils.silence_logging_cmgr(logging.CRITICAL), client:  # it logs each loss at length
         try:
             client.wait_for_workers(1, timeout=_SECONDS_FOR_A_WORKER)
             client.run(warm_up)
@@ -43,7 +44,7 @@ def cluster_map(
                 yield _awaited(pending.popleft(), client)
         except lost as error:
             raise InputError(
-                f"The Dask cluster at {address!r} has no workers, or they died, perhaps for want of memory. "
+                f"The Dask cluster at {address!r} has no workers, or lost them, perhaps for want of memory. "
                 f"Start some with `dask worker`, {_REMEDY}"
             ) from error
 

@@ -49,9 +49,9 @@ def settled(name: str, column: pd.Series, conventions: Conventions, notes: Notes
         if any(map(_FRACTION.fullmatch, cells[:20])):
             values = pd.to_numeric(cells, errors="coerce").astype(float)
             words = Counter(filter(None, cells[np.isnan(values)]))
-            if words and all(map(is_status, words)):
-                shown = quoted([word for word, _ in words.most_common()])
-                notes.emptied(name, words.total(), f"not a number: {shown}")
+            if all(map(is_status, words)) and (words or not conventions.is_typed):
+                if shown := quoted([word for word, _ in words.most_common()]):
+                    notes.emptied(name, words.total(), f"not a number: {shown}")
                 return values
     return _TextColumn(name, column, conventions, notes).settled()
 

@@ -63,6 +63,7 @@ def fresh_kernel(
         RELAYED: str(progress_output()[1]),
         _FOLDER: str(folder.absolute()),
         "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
+        "PYDEVD_DISABLE_FILE_VALIDATION": "1",  # or ipykernel 6 prints four lines about its debugger
         "JPY_SESSION_NAME": str(notebook.absolute()) if notebook else "",
     }
     manager = _Manager(
