@@ -42,12 +42,8 @@ def read_delimited(raw: bytes, settings: Settings, notes: Notes) -> RawTable:
     layout = _aligned(find_layout(rows, settings.header_row, notes), rows, separator, notes)
     sample = spread([row for row in rows[layout.first :] if any(row)], 60)
     decimal = settings.decimal or decimal_mark(numeral(cell) for row in sample for cell in spread(row, 80))
-    form = [
-        f"{encoding} text separated by {SEPARATORS[separator]}",
-        decimal and f"decimal {decimal}",
-        layout.place,
-    ]
-    notes.audit.insert(0, Entry("(file)", "read", ", ".join(filter(None, form))))
+    form = f"{encoding} text separated by {SEPARATORS[separator]}" + f", decimal {decimal}" * bool(decimal)
+    notes.audit.insert(0, Entry("(file)", "read", f"{form}, {layout.place}"))
     start = sum(map(len, lines[: ends[layout.first - 1]])) if layout.first else 0
     width = max(map(len, [layout.names, *rows[layout.first :]]))
     data = b"".join([separator.join(map(str, range(width))).encode(), b"\n", memoryview(data)[start:]])
@@ -90,9 +86,7 @@ def _head(data: bytes, header_row: int) -> list[bytes]:
         if not (line := stream.readline(_LONGEST_LINE)):
             break
         if len(line) == _LONGEST_LINE:
-            raise InputError(
-                f"A line is longer than any of {MOST_COLUMNS:,} columns, the limit. Check the file."
-            )
+            raise InputError(f"A line is longer than any of {MOST_COLUMNS:,} columns. Check the file.")
         lines.append(line)
     return lines
 
@@ -147,10 +141,7 @@ def _aligned(layout: Layout, rows: list[Row], separator: str, notes: Notes) -> L
         return replace(layout, names=names[1:])
     is_one_longer = all(len(row) == len(names) + 1 and row[-1] for row in body)
     if is_one_longer and len({row[0] for row in body}) == len(body) and not is_date(body[0][0]):
-        notes.warn(
-            "(file)",
-            "names shifted",
-            "The header is one name short, so the first column was taken as row names.",
-        )
+        sentence = "The header is one name short, so the first column was taken as row names."
+        notes.warn("(file)", "names shifted", sentence)
         return replace(layout, names=["", *names])
     return layout

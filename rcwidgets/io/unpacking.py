@@ -36,7 +36,7 @@ def unpacked_bytes(path: Path, notes: Notes) -> bytes:
             if re.match(magic, raw):
                 notes.add("(file)", "unpacked", name)
                 raw = _drain(opener(source := io.BytesIO(raw)), source)
-        if raw[257:262] == b"ustar":
+        if raw[257:265] in (b"ustar\x0000", b"ustar  \0"):
             with tarfile.open(fileobj=io.BytesIO(raw)) as tar:
                 member = _only([f.name for f in tar if f.isfile() and not f.issparse()], notes)
                 return tar.extractfile(member).read()  # type: ignore[union-attr]

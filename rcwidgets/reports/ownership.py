@@ -15,13 +15,13 @@ RECORD = ".rcwidgets"
 _EVERY_REPORT = ("report.html", "report.ipynb", "result.zip", "settings.yaml", "summary.json", RECORD)
 _TABLES = {
     "root_cause": "performance ranking group_ranking comparison decision suspects pairs past second_look "
-    "second_look_suspects",
+    "second_look_suspects candidates kind_matrix pareto centred",
     "separation": "performance ranking scores cuts roc overtraining claims scans stability agreement shifts "
     "rules",
     "signal_fit": "intervals pulls yields sensitivity significance goodness covariance region coverage",
     "pruning": "ranking keep drop curves lists responses baselines path networks",
 }
-_FURTHER_FILES = {"separation": ["model.zip"]}
+_FURTHER_FILES = {"separation": ["model.zip"], "signal_fit": ["workspace.json"]}
 _RECORDED = re.compile(r"(?m)^((?:tables/)?\w[\w.-]*)(?:\t(\w+))?$")
 
 
