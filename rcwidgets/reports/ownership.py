@@ -18,7 +18,8 @@ _TABLES = {
     "second_look_suspects candidates kind_matrix pareto centred",
     "separation": "performance ranking scores cuts roc overtraining claims scans stability agreement shifts "
     "rules",
-    "signal_fit": "intervals pulls yields sensitivity significance goodness covariance region coverage",
+    "signal_fit": "intervals pulls yields sensitivity significance goodness covariance region coverage "
+    "samples normalisations",
     "pruning": "ranking keep drop curves lists responses baselines path networks",
 }
 _FURTHER_FILES = {"separation": ["model.zip"], "signal_fit": ["workspace.json"]}
