@@ -75,7 +75,8 @@ def _as_utf8(raw: bytes, encoding: str | None, notes: Notes) -> tuple[bytes, str
         raise InputError("The file is not a table in a known format. Save it as CSV, Excel or Parquet.")
     if b"\r" in raw:
         raw = raw.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    return raw.replace("\ufeff".encode(), b""), encoding or "utf-8"  # each appended file has its own mark
+    # Each appended file has a byte-order mark of its own.
+    return raw.replace("\ufeff".encode(), b"") if encoding else raw, encoding or "utf-8"
 
 
 def _head(data: bytes, header_row: int) -> list[bytes]:
