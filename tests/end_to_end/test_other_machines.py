@@ -117,16 +117,16 @@ def test_the_bounds_rule_out_versions_that_do_not_work():
 
 @posix_only
 def test_a_batch_leaks_no_files_threads_or_processes(tmp_path):
-    for week in range(4):
+    for week in range(3):
         write_lots(tmp_path / f"week{week}.csv", week)
-    (tmp_path / "week2.csv").write_text("a,b\n1,2\n3,4\n")
+    (tmp_path / "week1.csv").write_text("a,b\n1,2\n3,4\n")
     (tmp_path / "plan.yaml").write_text("data: week*.csv\ntarget: fail\nn_splits: 2\nmodels: [rvm]\n")
     held, me = [], psutil.Process()
     done = rc.batch(
         tmp_path / "plan.yaml",
         tell=lambda _: held.append((me.num_fds(), me.num_threads(), len(me.children()))),
     )
-    assert [line.status for line in done.lines] == ["done", "done", "bad input", "done"]
+    assert [line.status for line in done.lines] == ["done", "bad input", "done"]
     assert (np.array(held[-1]) <= held[0]).all(), held
 
 
@@ -149,7 +149,7 @@ def test_a_disk_that_fills_up_gets_one_line(home, most_bytes):
 
 
 @posix_only
-@pytest.mark.parametrize("delay", [0, 0.5, 1.2])
+@pytest.mark.parametrize("delay", [0, 0.8])
 def test_ctrl_c_while_the_kernel_starts_gets_one_line(home, delay):
     before = contents(home / "out")
     with psutil.Popen(

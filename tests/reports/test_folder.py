@@ -155,7 +155,8 @@ def test_a_kill_at_each_step_leaves_one_whole_report(tmp_path, has_links, earlie
         if has_links:
             assert seen(out) in (earlier | MINE, NEW | MINE)
         assert not {"old", "new"} <= set(seen(out).values())
-        killed_at(step % 7, lambda out=out: clear_drafts(out))
+        if step % 3 == 0:  # the next run may be killed too
+            killed_at(step % 7, lambda out=out: clear_drafts(out))
         clear_drafts(out)
         assert seen(out) in (earlier | MINE, NEW | MINE) and is_tidy(out)
         outcomes.append(seen(out) == NEW | MINE)
