@@ -12,6 +12,7 @@ import pytest
 from rcwidgets.core.errors import InputError
 from rcwidgets.core.settings import Settings
 from rcwidgets.io import parsing
+from rcwidgets.io.columns import find_column
 from rcwidgets.io.reading import read_table
 
 
@@ -63,6 +64,10 @@ def test_only_the_data_rows_have_a_trailing_separator(read, lots, assert_lots):
 def test_the_audit_says_how_the_file_was_read(read, lots):
     first = read("Title\n" + lots.to_csv(index=False, sep=";", decimal=",")).audit[0]
     assert first == ("(file)", "read", "utf-8 text separated by semicolons, decimal comma, names in row 2")
+
+
+def test_what_follows_another_separator_is_no_unit(read):
+    assert read("a;b;c\n" + "0.1257;-703,735.24;-544,258.98\n" * 8).frame["b"][0] == -703735.24
 
 
 def test_other_separators_inside_cells_do_not_mislead(read):
@@ -122,8 +127,6 @@ def test_the_headers_of_numpy_and_r(read):
         ('a,b,c\n1,x,2\n3,",4\n5,y,6\n7,",8\n9,z,1\n', {}, "quotation mark in row 3"),
         ('[{"a": 1, "b": 2}]', {}, "not a table"),
         ("<html><table><tr><td>1</td></tr></table>", {}, "not a table"),
-        (np.random.default_rng(0).bytes(3000), {}, "not a table"),
-        ("a,b\n1,2\n".encode("utf-16-le"), {}, "`encoding`"),
         ("a,b\n1,2\n", {"encoding": "klingon"}, "`encoding`"),
         (b"\xe4,b\n1,2\n", {"encoding": "utf-8"}, "`encoding`"),
         ("a,b\n1,2\n", {"header_row": 9}, "`header_row`"),
@@ -134,6 +137,26 @@ def test_the_headers_of_numpy_and_r(read):
 def test_a_file_that_cannot_be_read_gets_its_cause(read, content, settings, message):
     with pytest.raises(InputError, match=message):
         read(content, **settings)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        *(np.random.default_rng(seed).bytes(3000) for seed in range(4)),
+        *(("a,判定\n" + "1,2\n" * 9).encode(code) for code in ("utf-16-le", "utf-16-be", "shift_jis", "gbk")),
+        ("temp,flow\n" + "1,2\n" * 9).encode("utf-16-le"),
+    ],
+    ids=lambda content: repr(content[:8]),
+)
+def test_a_name_that_is_lost_to_the_encoding_is_blamed_on_it(read, content):
+    with pytest.raises(InputError, match="`encoding`"):
+        find_column(read(content).frame, "判定", "target")
+
+
+def test_the_padding_and_end_marks_of_old_programs_are_not_data(read, lots, assert_lots):
+    assert_lots(read(lots.to_csv(index=False).replace("pass", "pass\0\0", 1)))
+    for mark in ("\x1a", "\0" * 500):
+        assert_lots(read(lots.to_csv(index=False) + mark))
 
 
 def test_a_missing_file_a_folder_and_another_type(tmp_path):
