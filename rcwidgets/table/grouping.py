@@ -9,6 +9,7 @@ from rcwidgets.stats.clustering import centred, standardised
 from rcwidgets.table.encoding import Features
 from rcwidgets.table.lot_evidence import LotEvidence, Strength
 from rcwidgets.table.repeats import equal_runs, exact_copies, near_repeats
+from rcwidgets.table.unnamed_lots import lots_in_order
 
 _MOST_TERMS = 200
 
@@ -62,6 +63,9 @@ def find_groupings(
         if repeats and repeats.size > 2.5 * finest and evidence.strength(repeats.codes):
             found = _nested(found[: len(found) - len(columns)], repeats)
             found = [*_nested(found, columns[0]), *columns[1:]] if columns else found
+    if keys is not None and not found:
+        codes = lots_in_order(inputs[:, np.argsort(place)])
+        found = [Grouping(codes[place])] if codes is not None and evidence.strength(codes[place]) else []
     return [one._replace(is_unit=evidence.has_one_outcome(one.codes)) for one in found]
 
 

@@ -174,6 +174,11 @@ def _grouping_words(grouping: Grouping, n_rows: int) -> str:
     together = f"The {n_rows:,} rows count as {grouping.size:,} in splits and tests."
     if grouping.kind == "copies":
         return f"Copies of another row's inputs are in {counted(n_rows - grouping.size, 'row')}. {together}"
+    if grouping.column is None and grouping.kind == "lots":
+        return (
+            f"The rows were taken as {grouping.size:,} lots, because the inputs jump together between them. "
+            "If that is wrong, name the lots' column in the setting lot, or turn off detect."
+        )
     if grouping.column is None:
         return (
             f"Some rows are so alike that they were taken as repeated measurements of one unit. {together} "

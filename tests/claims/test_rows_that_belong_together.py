@@ -184,3 +184,19 @@ def test_drifting_rows_are_split_by_time_in_pruning_and_separation(named):
 def test_too_few_lots_for_pruning():
     with pytest.raises(rc.InputError, match="only 5 lots"):
         rc.pruning(pitfalls.whole_lots(0, 5), targets="fail", lot="lot")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_lots_of_any_size_show_by_their_jumps_and_a_cause_still_does(seed):
+    rng = np.random.default_rng(seed)
+    lot = np.repeat(np.arange(40), rng.integers(10, 40, 40))
+    frame = noise(rng, len(lot), 30) + rng.standard_normal((40, 30))[lot]
+    frame["fail"] = frame["x3"] + rng.standard_normal(40)[lot] + rng.standard_normal(len(lot)) > 2
+    result = causes(frame)
+    assert result.with_verdict("supported") == ["x3"]
+    assert any(f"taken as {n} lots" in result._repr_html_() for n in range(37, 44))
+
+
+def test_drifting_inputs_are_not_cut_into_lots():
+    for seed in range(5):
+        assert "jump together" not in causes(pitfalls.drifting_rows(seed))._repr_html_()

@@ -98,7 +98,7 @@ def region_words(cases: Cases, column: int, rows: np.ndarray, above: bool) -> st
     edge = np.nanmin(values) if above else np.nanmax(values)
     spread = np.nanstd(cases.features.matrix[:, column])
     digits = int(np.clip(np.log10(max(abs(edge) / spread, 1)) + 3, 3, 12))
-    return f"{edge:.{digits}g} or {'more' if above else 'less'}"
+    return f"{float(f'{edge:.{digits}g}'):.12g} or {'more' if above else 'less'}"
 
 
 def _levels(flags: np.ndarray, names: list[str], y: np.ndarray) -> tuple[pd.DataFrame, np.ndarray, str]:

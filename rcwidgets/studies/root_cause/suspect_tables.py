@@ -14,9 +14,9 @@ _MEMBERS_LISTED = 20
 _DESCRIBED = ["direction", "where", "rate_inside", "rate_outside", "effect"]
 
 
-def set_confidence(alpha: float) -> float:
-    """Of each suspect's candidates. A table has several suspects, and all their sets must hold."""
-    return 1 - alpha / 5
+def set_confidence(verdicts: Verdicts, alpha: float) -> float:
+    """Of each suspect's candidates. All the supported sets must hold, so they share a fifth of alpha."""
+    return 1 - alpha / 5 / max(int(np.sum(verdicts.groups["log_p"] <= np.log(alpha))), 1)
 
 
 def candidates_table(
@@ -30,7 +30,7 @@ def candidates_table(
         found = of_line.merge(pd.DataFrame({"group": groups, "variable": groups.index})).assign(chance=np.nan)
     before = found.groupby("line")["chance"].cumsum() - found["chance"]
     leads = lines["variable"].to_numpy()[found["line"]]
-    kept = (~(before >= set_confidence(alpha)) | (found["variable"] == leads)).to_numpy()
+    kept = (~(before >= set_confidence(verdicts, alpha)) | (found["variable"] == leads)).to_numpy()
     names = np.array(variables, dtype=object)
     table = {
         "suspect": names[leads],

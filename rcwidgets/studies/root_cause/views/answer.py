@@ -91,7 +91,7 @@ def _by_kind(result: RootCauseResult) -> str:
         .agg(list)
     )
     kinds = [kind for kind in result.setup.kinds if kind in lines]
-    parts = [f"for {kind}, {listed(map(strong, lines[kind]), most=3)}" for kind in kinds[:3]]
-    return "; ".join(parts) + (
-        f"; and others for {counted(len(kinds) - 3, 'more kind')}" if len(kinds) > 3 else ""
-    )
+    most = 3 if sum(map(len, lines)) <= 6 else 1
+    parts = [f"{listed(map(strong, lines[kind][:most]))} for {kind}" for kind in kinds[:4]]
+    is_all = len(kinds) <= 4 and lines.map(len).max() <= most
+    return "; ".join(parts) + "; and others in the table below" * (not is_all) if kinds else ""

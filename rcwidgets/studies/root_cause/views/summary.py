@@ -38,7 +38,7 @@ def summary_blocks(result: RootCauseResult) -> Iterator[Block]:
         yield Text("The verdicts are not ready. How often a variable is selected is not evidence.", "aside")
         return
     yield Bullets([*_findings(result, result.verdicts), *_model_remarks(result, scores)])
-    yield from kinds.kind_blocks(result) if result.setup.kinds else [_suspects(result)]
+    yield from kinds.kind_blocks(result) if result.setup.kinds else [_suspects(result, result.verdicts)]
     yield Text(
         "Suspects are associations. A supported variable may be the cause, a symptom, or a stand-in for "
         "something unmeasured: confirm it by experiment before you change the process.",
@@ -110,11 +110,12 @@ def _findings(result: RootCauseResult, verdicts: Verdicts) -> Iterator[str]:
             f"{strong(row.variable)}{delay}: "
             f"{finding(result, row.variable, result.stored_plots(row.variable))}.{company}"
         )
+    fail = f"have “{setup.rule}”" if setup.kinds else "fail"
     for pair in result.tables["pairs"].head(2).itertuples():
         rest = max(pair.rate_neither, pair.rate_first_only, pair.rate_second_only)
         yield (
             f"{strong(pair.first)} and {strong(pair.second)} act together: {percent(pair.rate_both)} of rows "
-            f"fail when the first is {pair.first_where} and the second is {pair.second_where}, and at most "
+            f"{fail} when the first is {pair.first_where} and the second is {pair.second_where}, and at most "
             f"{percent(rest)} otherwise."
         )
     if not supported or not result.splits.fits:
@@ -167,7 +168,10 @@ def _model_remarks(result: RootCauseResult, scores: pd.DataFrame) -> Iterator[st
     if not result.splits.fits:
         yield "There are too few cases to train and test a model, so none was fitted. The verdicts need none."
     if len(scores) and not (scores[f"{merit}_low"] > (0 if setup.is_measured else 0.5)).any():
-        yield f"No model predicts single {setup.unit}s clearly better than a guess."
+        is_delayed = result.tables["suspects"].loc[lambda rows: rows["verdict"] == SUPPORTED]["delay"].any()
+        yield f"No model predicts single {setup.unit}s clearly better than a guess." + (
+            " The models see no earlier rows, so they miss a cause that acts with a delay." * bool(is_delayed)
+        )
     rivals = result.tables["comparison"]
     rivals = rivals[rivals[["model", "against"]].isin(["lasso", "rvm", "trees"]).all(axis=1)]
     leads = (
@@ -194,11 +198,12 @@ def _model_remarks(result: RootCauseResult, scores: pd.DataFrame) -> Iterator[st
         )
 
 
-def _suspects(result: RootCauseResult) -> Table:
+def _suspects(result: RootCauseResult, verdicts: Verdicts) -> Table:
     table, settings = result.tables["suspects"], result.settings
     rows = table[
         table["verdict"].isin([SUPPORTED, CAUSE_OR_LEAK]) | ~(table["selected"] < settings.min_frequency)
     ]
+    confidence = 100 * set_confidence(verdicts, settings.alpha)
     shown = pd.DataFrame(
         {
             "Suspect": rows["variable"],
@@ -207,15 +212,16 @@ def _suspects(result: RootCauseResult) -> Table:
             "Candidates": rows["size"],
             "Selected, %": rows["selected"],
             "Effect": rows["effect"] if result.setup.is_measured else None,
-            "Of" if result.setup.is_measured else "Failures concentrate": rows["where"],
+            "Measured" if result.setup.is_measured else "Failures concentrate": rows["where"],
             "Note": rows["note"].where(rows["note"] != ""),
         }
     )
     return Table(
         shown.loc[:, shown.head(settings.n_shown).notna().any()],
         f"The chance that any supported line is false is held to {settings.alpha:.3g}; p allows for all the "
-        f"tests. A line's candidates hold its cause with {100 * set_confidence(settings.alpha):g}% "
-        "confidence." + " Selected is by the model that chose it most." * bool(result.splits.fits),
+        f"tests. A line's candidates hold its cause with {confidence:.4g}% confidence."
+        + " Selected is by the model that chose it most."
+        * bool(result.splits.fits),
         formats={"Selected, %": ".0f", "Effect": "+.3g"},
         bars={"Selected, %": 100},
         badges={"Verdict": TONES},
