@@ -10,6 +10,7 @@ from rcwidgets.core.settings import Role, Setting
 
 _ALSO: dict[str, Any] = {
     **dict.fromkeys(["positive", "na_values"], float),
+    **dict.fromkeys(["normalisations", "scales"], dict[str, Any]),
     "sheet": int,
     "background_sheet": int,
     "signal_model": Callable[..., Any],

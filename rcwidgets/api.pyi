@@ -81,7 +81,7 @@ def root_cause(
         categories: Columns of numbers that only name things, such as tools. By default, found from the data.
         detect: Look for lots, repeated measurements and a time column when none is named.
         exclude: Columns to keep out of the inputs.
-        where: Study only the rows with these values, each written as a column, an equals sign and a value.
+        where: Study only the rows that meet these conditions, each written like product=A7 or met > 30.
         seed: Seed of every random choice. The same seed gives the same result.
         n_jobs: Cores to use. By default, all.
         scheduler: Address of a Dask scheduler to send the work to.
@@ -111,9 +111,11 @@ def separation(
     top_k: int | None = None,
     cluster_threshold: float = 0.8,
     stability: bool = True,
-    background: str | PathLike[str] | None = None,
+    background: str | PathLike[str] | Sequence[str | PathLike[str]] = (),
+    scales: str | dict[str, Any] | Sequence[str | dict[str, Any]] = (),
+    weight_columns: str | Sequence[str] = (),
     background_sheet: str | int | None = None,
-    real_data: str | PathLike[str] | None = None,
+    real_data: str | PathLike[str] | Sequence[str | PathLike[str]] = (),
     variations: str | PathLike[str] | Sequence[str | PathLike[str]] = (),
     background_type: str | None = None,
     event_id: str | None = None,
@@ -155,9 +157,11 @@ def separation(
         top_k: Variables to retrain on. By default, half.
         cluster_threshold: Rank correlation at which variables form a group and share their credit.
         stability: Retrain with a variable entered twice, one doubled, and all reordered.
-        background: File of background events. The main table is then all signal.
-        background_sheet: Sheet or ROOT tree of background events, in that file or else in the main one.
-        real_data: File of real events, to score and to compare with the simulation.
+        background: Files of background events, or patterns. Each is a sample named after it. The main table is then all signal.
+        scales: Factors on the weights of named samples, such as ww=0.35 or signal=2.
+        weight_columns: Varied weights for the signal fit, besides the columns named like the weight with a suffix.
+        background_sheet: Sheet or ROOT tree of background events, in those files or else in the main one.
+        real_data: Files of real events, to score and to compare with the simulation.
         variations: Files of shifted simulation, to score and to compare. A column named variation can also mark it.
         background_type: Column that names each event's kind of background. By default, the target's values.
         event_id: Column whose equal values mark the same event. Such rows stay in one fold.
@@ -168,7 +172,7 @@ def separation(
         categories: Columns of numbers that only name things, such as tools. By default, found from the data.
         detect: Look for lots, repeated measurements and a time column when none is named.
         exclude: Columns to keep out of the inputs.
-        where: Study only the rows with these values, each written as a column, an equals sign and a value.
+        where: Study only the rows that meet these conditions, each written like product=A7 or met > 30.
         seed: Seed of every random choice. The same seed gives the same result.
         n_jobs: Cores to use. By default, all.
         scheduler: Address of a Dask scheduler to send the work to.
@@ -187,10 +191,16 @@ def signal_fit(
     bins: int = 20,
     score_bins: int = 2,
     level: float = 0.9,
+    limit: Literal['feldman-cousins', 'cls'] = 'feldman-cousins',
     n_toys: int = 1000,
     blind: bool = False,
     statistic: Literal['poisson', 'chi2'] = 'poisson',
     systematics: Literal['unisim', 'multisim', 'both', 'none'] | None = None,
+    normalisations: str | dict[str, Any] | Sequence[str | dict[str, Any]] = (),
+    control_regions: str | Sequence[str] = (),
+    signal: str | Sequence[str] = (),
+    covariance: str | PathLike[str] | None = None,
+    fractional_covariance: bool = False,
     background_error: float = 0.0,
     signal_error: float = 0.0,
     simulation_noise: bool = True,
@@ -202,12 +212,15 @@ def signal_fit(
     peak_width: float | None = None,
     signal_function: str | None = None,
     sample: str = 'sample',
+    region: str = 'region',
     weight: str = 'weight',
+    yield_error: str = 'yield_error',
     score: str = 'score',
     energy: str = 'energy',
     variation: str = 'variation',
     weight_columns: str | Sequence[str] = (),
     event: str = 'event',
+    signal_mass: str = 'signal_mass',
     true_energy: str = 'true_energy',
     distance: str = 'distance',
     exclude: str | Sequence[str] = (),
@@ -231,11 +244,17 @@ def signal_fit(
         bins: Bins in all. Each slice of the score gets an equal number, in energy.
         score_bins: Slices of the score, with equal shares of the signal.
         level: Confidence level of intervals, regions and limits.
+        limit: A unified interval, which toys calibrate, or an asymptotic CLs upper limit.
         n_toys: Toy experiments at each tested value. With 0, the result is asymptotic.
         blind: Show the sensitivity only. The data rows are dropped unread.
         statistic: Fit by Poisson likelihood or by chi-square, either with a pull term for each systematic.
         systematics: Which varied runs give the errors. By default, the kind that the table holds.
-        background_error: A further relative error on the whole background, such as 0.1.
+        normalisations: Backgrounds whose size is fitted: ttbar=free, or fakes=1.5 for one known to that factor.
+        control_regions: Regions that only constrain the background. Neither the cut nor the edges apply to them.
+        signal: The samples that are signal. By default, the one named signal.
+        covariance: File with the systematic covariance matrix of the bins' backgrounds. The signal's bins may come first.
+        fractional_covariance: The covariance is of relative changes, and not in events squared.
+        background_error: A further relative error on the whole background, such as 0.1. It is log-normal.
         signal_error: A further relative error on the whole signal.
         simulation_noise: Allow for the finite size of the simulation. Turn it off if the weights are exact yields.
         score_edges: Boundaries between the slices of the score, in place of `score_bins`.
@@ -245,17 +264,20 @@ def signal_fit(
         n_positions: Values of the second parameter to scan. More are added where the best fit needs them.
         peak_width: Standard deviation of the peak. By default, a peaked signal sample's own, or 5% of the energy range.
         signal_function: Name of the Python function that was given as `signal_model`.
-        sample: Column that says signal, background or data.
+        sample: Column that says signal or data. Any other name is a background.
+        region: Column, if any, that names each row's region. Each has its own bins, and all are fitted together.
         weight: Column of weights, scaled to the data's exposure. Columns named like weight_flux are varied weights.
+        yield_error: Column, if any, of each row's statistical error, where the rows are bins of a histogram.
         score: Column of classifier scores, higher for signal.
         energy: Column of reconstructed energies. Without one, the bins are in the score alone.
         variation: Column, if any, that names each row's varied run. It is empty or nominal in the central run.
         weight_columns: Further columns of varied weights, each standing in for the whole weight.
         event: Column, if any, that identifies an event which several varied runs share.
+        signal_mass: Column, if any, of the mass at which each signal row was simulated, for a peak.
         true_energy: Column of the signal's true energies in GeV, for oscillations.
         distance: Column of the signal's flight distances in km, for oscillations. Metres go with MeV.
         exclude: Columns to keep out of the inputs.
-        where: Study only the rows with these values, each written as a column, an equals sign and a value.
+        where: Study only the rows that meet these conditions, each written like product=A7 or met > 30.
         seed: Seed of every random choice. The same seed gives the same result.
         n_jobs: Cores to use. By default, all.
         scheduler: Address of a Dask scheduler to send the work to.
@@ -322,7 +344,7 @@ def pruning(
         categories: Columns of numbers that only name things, such as tools. By default, found from the data.
         detect: Look for lots, repeated measurements and a time column when none is named.
         exclude: Columns to keep out of the inputs.
-        where: Study only the rows with these values, each written as a column, an equals sign and a value.
+        where: Study only the rows that meet these conditions, each written like product=A7 or met > 30.
         seed: Seed of every random choice. The same seed gives the same result.
         n_jobs: Cores to use. By default, all.
         scheduler: Address of a Dask scheduler to send the work to.

@@ -7,6 +7,7 @@ import click
 from click.core import ParameterSource
 
 from rcwidgets.catalog import TEMPLATES
+from rcwidgets.cli.options import SingleOption
 from rcwidgets.reports.own_template import TemplateChoice, choose
 
 if TYPE_CHECKING:
@@ -43,18 +44,18 @@ def _template_command(choice: TemplateChoice) -> click.Command:
 
     parameters: list[click.Parameter] = [
         click.Argument(["data"], required=False),
-        click.Option(
+        SingleOption(
             ["--out"],
             type=click.Path(path_type=Path),
             default=f"reports/{choice.name}",
             show_default=True,
             help="Folder for the report.",
         ),
-        click.Option(["--config"], metavar="FILE", help="A settings.yaml. Other options take precedence."),
-        click.Option(["--baseline"], metavar="PATH", help="An earlier report or result.zip to compare with."),
+        SingleOption(["--config"], metavar="FILE", help="A settings.yaml. Other options take precedence."),
+        SingleOption(["--baseline"], metavar="PATH", help="An earlier report or result.zip to compare with."),
         *map(setting_option, template.settings.describe()),
         *(
-            click.Option([f"--{name.replace('_', '-')}", name], help="Your own parameter.")
+            SingleOption([f"--{name.replace('_', '-')}", name], help="Your own parameter.")
             for name in choice.extras
         ),
     ]
@@ -73,6 +74,8 @@ def setting_option(setting: "Setting") -> click.Option:
         notes.append(f"[default: {default}]")
     text = " ".join([setting.help, *notes])
     if setting.kind is bool:
-        return click.Option([f"--{flag}/--no-{flag}"], default=None, help=text)
+        return SingleOption([f"--{flag}/--no-{flag}"], default=None, help=text)
     metavar = {int: "INTEGER", float: "NUMBER"}.get(setting.kind, "TEXT")
-    return click.Option([f"--{flag}"], multiple=setting.many, metavar=metavar, help=text)
+    if setting.many:
+        return click.Option([f"--{flag}"], multiple=True, metavar=metavar, help=text)
+    return SingleOption([f"--{flag}"], metavar=metavar, help=text)

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from rcwidgets.cli.options import SingleOption
 from rcwidgets.cli.report import setting_option
 from rcwidgets.core.errors import InputError
 from rcwidgets.core.settings import Role, Settings
@@ -17,6 +18,7 @@ _READING = [setting_option(setting) for setting in Settings.describe() if Role.R
 @click.argument("data", type=click.Path(path_type=Path))
 @click.option(
     "--out",
+    cls=SingleOption,
     type=click.Path(path_type=Path),
     default="scores.csv",
     show_default=True,

@@ -74,7 +74,7 @@ class Settings(BaseModel):
     exclude: Annotated[tuple[str, ...], Role.COLUMN] = ()
     """Columns to keep out of the inputs."""
     where: Annotated[tuple[str, ...], Role.READING] = ()
-    """Study only the rows with these values, each written as a column, an equals sign and a value."""
+    """Study only the rows that meet these conditions, each written like product=A7 or met > 30."""
     seed: int = Field(0, ge=0)
     """Seed of every random choice. The same seed gives the same result."""
     n_jobs: Annotated[int | None, Role.COMPUTE] = Field(None, ge=1)

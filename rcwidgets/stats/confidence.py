@@ -1,7 +1,7 @@
 """From a scan of the likelihood ratio, and its critical values, to regions and expected limits."""
 
 import numpy as np
-from scipy.special import chdtri, ndtr, ndtri
+from scipy.special import chdtri, log_ndtr, ndtr, ndtri
 
 from rcwidgets.core.facts import Facts
 
@@ -70,6 +70,28 @@ def asymptotic_limits(surface: Surface, level: float) -> Limits:
     r, z = surface.distance, BANDS[:, None, None]
     banded = np.where(z < 0, r * (r - 2 * z), np.maximum(r - z, 0) ** 2)
     return limits(surface, level, asymptotic_critical(surface, level), banded)
+
+
+def cls_limits(surface: Surface, level: float) -> Limits:
+    """Upper limits at each position by CLs, from the asymptotic distribution of the one-sided ratio q̃.
+
+    The formulae are those of Cowan, Cranmer, Gross and Vitells (2011).
+    """
+    r = np.maximum(surface.distance, 1e-9)
+
+    def upper(z: np.ndarray) -> np.ndarray:
+        """`z` is how far the counts lie below the tested signal, in standard errors."""
+        margins = log_ndtr(-z) - log_ndtr(r - z) - np.log1p(-level)
+        ends = [span(*row)[1] for row in zip(surface.strengths, margins, strict=True)]
+        return np.minimum(np.where(margins[:, -1] >= 0, np.inf, ends), surface.ceiling)
+
+    region = None
+    if surface.ratio is not None:
+        best = surface.ratio.argmin(axis=1, keepdims=True)
+        q = (surface.ratio - np.take_along_axis(surface.ratio, best, 1)) * (np.arange(r.shape[1]) > best)
+        high = upper(np.where(q <= r**2, np.sqrt(q), (q + r**2) / (2 * r)))
+        region = Region(margin=np.ones(len(r)), low=np.zeros(len(r)), high=high)
+    return Limits(level=level, region=region, expected=np.array([upper(r - band) for band in BANDS]))
 
 
 def limits(surface: Surface, level: float, critical: np.ndarray, banded: np.ndarray) -> Limits:

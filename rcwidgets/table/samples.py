@@ -3,16 +3,26 @@
 import numpy as np
 import pandas as pd
 
-from rcwidgets.core.errors import InputError
+from rcwidgets.core.errors import InputError, suggestion
 from rcwidgets.display.blocks import counted
+from rcwidgets.io.words import folded
 from rcwidgets.table.encoding import cell_labels, numbers
 
+MOST_CHANGE = 3.0
+"""A varied run whose total is this many times the nominal one, or this share of it, is wrongly scaled."""
+MOST_SAMPLES = 50
 NOMINAL = "nominal"
 _UNSHIFTED = ("", NOMINAL, "central", "cv", "none")
 
 
 def is_nominal(name: str) -> bool:
     return name.casefold() in _UNSHIFTED
+
+
+def find_name(names: list[str], wanted: str, setting: str, what: str) -> int:
+    if folded(wanted) not in (known := [*map(folded, names)]):
+        raise InputError(f"`{setting}` names {wanted!r}, which is not {what}. {suggestion(wanted, names)}")
+    return known.index(folded(wanted))
 
 
 def run_numbers(column: pd.Series, is_data: np.ndarray) -> tuple[np.ndarray, list[str]]:

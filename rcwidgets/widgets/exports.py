@@ -69,12 +69,13 @@ class ExportPanel(w.Box):
 
 
 def report_files(result: Result) -> dict[str, bytes]:
+    names = [*_PURPOSES, *result.files()]
     with TemporaryDirectory() as name:
         export(result, folder := Path(name))
         with zipfile.ZipFile(folder / "tables.zip", "w", zipfile.ZIP_DEFLATED) as tables:
             for table in sorted(folder.glob("tables/*.csv")):
                 tables.write(table, table.name)
-        return {file: (folder / file).read_bytes() for file in (*_PURPOSES, *result.files())}
+        return {file: (folder / file).read_bytes() for file in names}
 
 
 def _links(files: dict[str, bytes]) -> str:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Literal
 
-from rcwidgets.core.errors import Stopped
+from rcwidgets.core.errors import InputError, Stopped
 from rcwidgets.core.settings import Role, Settings, SettingsError
 from rcwidgets.io.dataset import Dataset
 from rcwidgets.studies.common.result import Result
@@ -103,6 +103,7 @@ class Runner:
 
     def follow(self) -> None:
         """Take up a change of the inputs: a threshold, or the arrival of the result's table."""
+        self._hide()
         inputs, before = self._inputs, (self.result, self.dataset)
         if self.result is None:
             if isinstance(inputs.preview, list) and not self.activity:
@@ -115,14 +116,27 @@ class Runner:
             self.error = None
             self._refresh_later(_SLIDER_REST)
 
+    def _hide(self) -> None:
+        """Forget what the controls now say must not be seen, as when an analysis is made blind."""
+        if self.pinned is not None and self.pinned.is_hidden_by(self._inputs.settings):
+            self.pinned = None
+        if self.result is not None and self.result.is_hidden_by(self._inputs.settings):
+            self.lane.submit(lambda _: None)
+            self.result = self.dataset = self._asked = self.error = None
+            self.activity, self.news, self.outcome = "", "", "The earlier result was not blind, and is gone."
+
     def settled(self) -> Result:
-        """The result, once nothing in it is provisional that its table can settle."""
+        """The result, once nothing in it is provisional that its table can settle. Raises what refused that."""
         with self._lock:
             if not self.activity:
                 self._refresh_later()
         self.lane.wait()
-        assert self.result is not None
-        return self.result
+        with self._lock:
+            if self.result is None:
+                raise InputError("There is no result. Run the study first.")
+            if self.result.is_provisional() and self.error is not None:
+                raise self.error
+            return self.result
 
     def fail(self, error: Exception) -> None:
         with self._lock:
@@ -144,6 +158,7 @@ class Runner:
             with self._lock:
                 if self.lane.is_newest(stop):
                     self.result, self.dataset, self._asked = self._reread(result), dataset, settings
+                    self._hide()
                     self._notify()
 
         outcome, error = "", None
@@ -159,7 +174,7 @@ class Runner:
         with self._lock:
             if self.lane.is_newest(stop):
                 self.activity, self.news, self.outcome, self.error = "", "", outcome, error
-                if error is None:
+                if error is None and not (stop.is_set() and self._whole_run()):
                     self._refresh_later(_SLIDER_REST)
                 self._notify()
 
@@ -176,18 +191,33 @@ class Runner:
     def _refresh_later(self, delay: float = 0) -> None:
         if self.is_running or self.result is None or self.dataset is None:
             return
-        if self.result.is_provisional():
+        if self.result.is_provisional() or self._whole_run() is not None:
             self.activity = "refreshing"
             self.lane.submit(self._refresh, delay)
         elif self.activity:  # the threshold is back where it was
             self.activity = ""
             self.lane.submit(lambda _: None)
 
+    def _whole_run(self) -> Settings | None:
+        """The settings of the run that should follow a rough result by itself, if the controls ask for more."""
+        wanted = self._inputs.settings
+        if self.result is None or self.stale() or not self.result.is_rough():
+            return None
+        return wanted if self.result.settings.needs_refit(wanted) else None
+
     def _refresh(self, stop: threading.Event) -> None:
         result, dataset, fresh = self.result, self.dataset, None
         try:
             if result is not None and dataset is not None and not stop.is_set():
                 fresh = self._template.refresh(result, dataset, Watcher(stop, self._hear))
+                with self._lock:
+                    if not self.lane.is_newest(stop):
+                        return
+                    self.result = fresh
+                    self._notify()
+                    settings = self._whole_run()
+                if settings is not None and not stop.is_set():
+                    fresh = self._template.run(dataset, settings, Watcher(stop, self._hear))
         finally:
             with self._lock:
                 if self.lane.is_newest(stop):

@@ -7,34 +7,45 @@ from hypothesis import strategies as st
 from iminuit import Minuit
 from scipy.special import xlogy
 
+from rcwidgets.stats.likelihood.linear import (
+    chi2_forms,
+    linear_pulls,
+    principal_pulls,
+    pull_errors,
+    strength_error,
+)
 from rcwidgets.stats.likelihood.model import Model
 from rcwidgets.stats.likelihood.scan import best_fits
 from rcwidgets.stats.toys.experiments import draw, ratios
 
 
-def random_model(seed, n_bins=8, n_pulls=3, n_positions=1, events=30.0, shift=0.06, noise=0.05):
+def random_parts(seed, n_bins=8, n_pulls=3, n_positions=1, events=30.0, shift=0.06):
     rng = np.random.default_rng(seed)
     background = events * rng.uniform(0.3, 2, n_bins)
     centres = np.linspace(0.2, 0.8, n_positions)[:, None]
     signal = np.sqrt(events) * np.exp(-0.5 * ((np.linspace(0, 1, n_bins) - centres) / 0.12) ** 2)
-    return Model(
+    return (
         background,
         signal,
         rng.normal(0, shift, (n_bins, n_pulls)),
-        np.repeat(rng.normal(0, shift, (1, n_bins, n_pulls)), n_positions, axis=0),
-        (noise * background) ** 2,
-        (noise * signal) ** 2,
+        rng.normal(0, shift, (n_bins, n_pulls)),
     )
 
 
-def minuit_fit(model, counts, strength=None):
+def random_model(*arguments, noise=0.05, **options):
+    background, signal, *shifts = random_parts(*arguments, **options)
+    return Model.of(background, signal, *shifts, (noise * background) ** 2, (noise * signal) ** 2)
+
+
+def minuit_fit(parts, counts, strength=None):
     """Every nuisance is explicit here: the pulls, and each sample's noise in each bin."""
-    k, n = model.n_pulls, len(counts)
+    background, (signal,), b_shifts, s_shifts = parts
+    n, k = b_shifts.shape
 
     def objective(x):
         mu, pulls, b_noise, s_noise = x[0], x[1 : 1 + k], x[1 + k : 1 + k + n], x[1 + k + n :]
-        b = model.background * (1 + model.background_shifts @ pulls) + b_noise * model.background_noise**0.5
-        s = model.signal[0] * (1 + model.signal_shifts[0] @ pulls) + s_noise * model.signal_noise[0] ** 0.5
+        b = background * (1 + b_shifts @ pulls) * (1 + 0.05 * b_noise)
+        s = signal * (1 + s_shifts @ pulls) * (1 + 0.05 * s_noise)
         mean = np.maximum(b + mu * s, 1e-9)
         return 2 * np.sum(mean - counts + xlogy(counts, counts / mean)) + x[1:] @ x[1:]
 
@@ -48,7 +59,7 @@ def test_best_fits_and_likelihood_ratios_agree_with_minuit(events, truth):
     model = random_model(1, events=events)
     counts = draw(model, 0, truth, 1, np.random.default_rng(2))[0]
     ours = model.fit(counts, 0, [np.nan, 0.0, 5.0])
-    theirs = [minuit_fit(model, counts, strength) for strength in (None, 0.0, 5.0)]
+    theirs = [minuit_fit(random_parts(1, events=events), counts, strength) for strength in (None, 0.0, 5.0)]
     assert ours.value[0] == pytest.approx([fit.fval for fit in theirs], abs=1e-5)
     assert ours.strength[0, 0] == pytest.approx(theirs[0].values[0], abs=2e-3)
     assert ours.pulls[0, 0] == pytest.approx(theirs[0].values[1:4], abs=2e-3)
@@ -56,9 +67,9 @@ def test_best_fits_and_likelihood_ratios_agree_with_minuit(events, truth):
 
 def test_errors_and_impacts_agree_with_hesse():
     model = random_model(3, events=200)
-    covariance = np.array(minuit_fit(model, model.nominal(0, 6.0)).hesse().covariance)
-    errors, impacts = model.pull_errors(0, 6.0)
-    assert model.strength_error(0, 6.0) == pytest.approx(covariance[0, 0] ** 0.5, rel=0.01)
+    covariance = np.array(minuit_fit(random_parts(3, events=200), model.nominal(0, 6.0)).hesse().covariance)
+    errors, impacts = pull_errors(model, 0, 6.0)
+    assert strength_error(model, 0, 6.0) == pytest.approx(covariance[0, 0] ** 0.5, rel=0.01)
     assert errors == pytest.approx(np.diag(covariance)[1:4] ** 0.5, rel=0.01)
     assert impacts == pytest.approx(covariance[0, 1:4] / errors, abs=0.01)
 
@@ -70,7 +81,7 @@ def test_pull_and_covariance_forms_agree_even_with_more_systematics_than_bins(
     model = replace(random_model(seed, n_bins, n_pulls), poisson=False)
     counts = draw(model, 0, 2.0, 1, np.random.default_rng(seed))[0]
     with_pulls = model.fit(counts, 0, strength).value.item()
-    assert with_pulls == pytest.approx(model.covariance_chi2(counts, 0, strength), abs=1e-9)
+    assert chi2_forms(model, counts, 0, strength) == pytest.approx([with_pulls] * 2, abs=1e-8)
 
 
 @given(
@@ -104,7 +115,7 @@ def test_dropping_hopeless_positions_early_loses_no_best_fit(events):
 
 def test_many_systematics_reduce_to_the_few_ways_that_counts_can_move():
     model = random_model(5, n_bins=4, n_pulls=60, shift=0.02)
-    reduced = model.rotated(model.principal_pulls(signal_events=30, least=1e-6))
+    reduced = principal_pulls(model, linear_pulls(model), signal_events=30, least=1e-6, name="mode")
     counts = draw(model, 0, 2.0, 20, np.random.default_rng(0))
     assert reduced.n_pulls <= 8
     assert reduced.fit(counts).value == pytest.approx(model.fit(counts).value, abs=1e-7)

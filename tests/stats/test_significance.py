@@ -33,7 +33,7 @@ def test_tilted_toys_give_the_poisson_tail_within_their_stated_error(background,
 
 
 def test_the_tail_allows_for_a_systematic_and_for_simulation_noise():
-    model = replace(Model.of([100.0], [1.0], [[0.12]]), background_noise=np.array([81.0]))
+    model = replace(Model.of([100.0], [1.0], [[0.12]]), slack=81.0)
     means = np.linspace(1, 250, 2000)
     exact = np.average(stats.poisson.sf(174, means), weights=stats.norm.pdf(means, 100, 15))
     chance = tilted_chance(model, ratios(model, [175], 0, 0.0).item())

@@ -1,20 +1,26 @@
-"""A binned model of signal over background, with systematic errors, and its fits.
+"""A binned model of named samples with systematic errors, and its fits.
 
-With strength μ, the signal's position m, and one unit Gaussian pull θₖ for each systematic, bin i expects
+With strength μ, the signal's position m, and a pull θₖ for each systematic, a sample expects in bin i
 
-    νᵢ = bᵢ (1 + Σₖ Bᵢₖ θₖ) + μ sₘᵢ (1 + Σₖ Sₘᵢₖ θₖ),
+    γᵢ Πₖ fₖ(θₖ) (nᵢ + Σₖ Dᵢₖ θₖ + Aᵢₖ |θₖ|),
 
-within the Gaussian noise of the simulation that gave b and s.
+times μ if it is signal. |θ| is smoothed near zero, f is a log-normal or free factor, and γ is the Gaussian
+noise of the simulation. This is HistFactory's model. With D alone, it is that of linear pulls, which has a
+covariance form. The bins of all regions lie side by side.
 """
 
-from dataclasses import dataclass, replace
+from copy import copy
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rcwidgets.stats.likelihood.kernel import KNEE, Sample, fit_all
+from rcwidgets.stats.likelihood.expectation import Terms, mean_slopes, packed, sample_yields
+from rcwidgets.stats.likelihood.kernel import fit_all
+from rcwidgets.stats.likelihood.objective import CENTRE, Constraints, fitted_gains
+from rcwidgets.stats.likelihood.samples import Pull, Sample, relative_variance
 
 
 class LikelihoodFits(NamedTuple):
@@ -28,28 +34,54 @@ class LikelihoodFits(NamedTuple):
 
 @dataclass(frozen=True)
 class Model:
-    background: np.ndarray
-    """b, by bin."""
-    signal: np.ndarray
-    """s, by position and bin. A model of strength alone has one position."""
-    background_shifts: np.ndarray
-    """B, by bin and systematic: the relative change for one standard deviation."""
-    signal_shifts: np.ndarray
-    """S, by position, bin and systematic."""
-    background_noise: np.ndarray
-    """The variance of b that comes from the finite simulation."""
-    signal_noise: np.ndarray
+    backgrounds: tuple[Sample, ...]
+    signals: tuple[Sample, ...]
+    """A model of strength alone has one position."""
+    pulls: tuple[Pull, ...]
+    group_noise: np.ndarray
+    """By position, group of samples and bin: the relative variance that the finite simulation gives."""
+    slack: np.ndarray | float = 0.0
+    """By bin: a variance that no yield scales, as for a background of which no simulated event passed."""
     ceiling: float = np.inf
     """The greatest strength that makes sense."""
     poisson: bool = True
     """False for Pearson's chi-square, whose variances are those with no pulls."""
+    centres: np.ndarray | float = 0.0
+    """By pull: where its constraint is centred. For a free one, the value that is assumed before a fit."""
+    gains: np.ndarray | float = 1.0
+    """The same for the noise factors, by group and bin."""
 
     @classmethod
-    def of(cls, background: ArrayLike, signal: ArrayLike, background_shifts: ArrayLike | None = None) -> Self:
-        """A model with an exact simulation, whose systematics move only the background."""
-        b, s = np.atleast_1d(np.asarray(background, float)), np.atleast_2d(np.asarray(signal, float))
-        shifts = np.zeros((len(b), 0)) if background_shifts is None else np.asarray(background_shifts, float)
-        return cls(b, s, shifts, np.zeros((len(s), *shifts.shape)), np.zeros_like(b), np.zeros_like(s))
+    def of(
+        cls,
+        background: ArrayLike,
+        signal: ArrayLike,
+        background_shifts: ArrayLike | None = None,
+        signal_shifts: ArrayLike = 0.0,
+        background_noise: ArrayLike = 0.0,
+        signal_noise: ArrayLike = 0.0,
+    ) -> Self:
+        """One background and one signal with linear pulls.
+
+        The signal may have a row for each position. Shifts are relative, by bin and pull. Noise is a variance.
+        """
+        b, s = (np.atleast_2d(np.asarray(yields, float)) for yields in (background, signal))
+        shifts = np.zeros((b.size, 0)) if background_shifts is None else np.asarray(background_shifts, float)
+        b_shifts = b[..., None] * shifts
+        s_shifts = s[..., None] * (np.zeros_like(shifts) + signal_shifts)
+        variances = np.zeros_like(s) + background_noise, np.zeros_like(s) + signal_noise
+        noise = relative_variance(np.stack(variances, 1), np.stack(np.broadcast_arrays(b, s), 1))
+        return cls(
+            (Sample("background", b, b_shifts, 0 * b_shifts),),
+            (Sample("signal", s, s_shifts, 0 * s_shifts, group=int(noise.any())),),
+            tuple(Pull(f"pull {k + 1}") for k in range(shifts.shape[1])),
+            noise if noise.any() else noise[:, :1],
+            slack=variances[0][0] * (b[0] == 0),
+        )
+
+    @property
+    def samples(self) -> tuple[Sample, ...]:
+        return (*self.backgrounds, *self.signals)
 
     @property
     def n_positions(self) -> int:
@@ -57,7 +89,21 @@ class Model:
 
     @property
     def n_pulls(self) -> int:
-        return self.background_shifts.shape[1]
+        return len(self.pulls)
+
+    @cached_property
+    def is_free(self) -> np.ndarray:
+        return np.array([pull.free for pull in self.pulls], bool)
+
+    @cached_property
+    def background(self) -> np.ndarray:
+        """By bin, with no pulls."""
+        return sum((sample.yields[0] for sample in self.backgrounds), np.zeros(self.signal.shape[1]))
+
+    @cached_property
+    def signal(self) -> np.ndarray:
+        """By position and bin, at strength 1 and with no pulls."""
+        return np.sum([sample.yields for sample in self.signals], axis=0)
 
     @cached_property
     def events_per_strength(self) -> np.ndarray:
@@ -66,16 +112,47 @@ class Model:
         return np.where(total > 1e-100, total, 1.0)
 
     @cached_property
-    def _samples(self) -> tuple[Sample, Sample]:
-        def packed(*arrays: np.ndarray) -> Sample:
-            first, second, third = (np.array(array, float, order="C") for array in arrays)
-            return first, second, third
+    def groups(self) -> np.ndarray:
+        """By sample and bin."""
+        return np.array([np.broadcast_to(s.group, self.background.shape) for s in self.samples], np.int64)
 
-        total = self.events_per_strength[:, None]
-        return (
-            packed(self.background, self.background_shifts.T, self.background_noise),
-            packed(self.signal / total, self.signal_shifts.mT, self.signal_noise / total**2),
+    @cached_property
+    def _terms(self) -> Terms:
+        return packed(self.backgrounds, self.signals, self.events_per_strength)
+
+    @cached_property
+    def _constraints(self) -> Constraints:
+        variance = np.zeros((self.n_positions, 3, len(self.background)))
+        variance[:, 0] = self.slack
+        if not self.poisson:
+            for m, events in enumerate(self.events_per_strength):
+                below, at, above = (self.noise(m, size / events) for size in (-1, 0, 1))
+                variance[m, 0] = at + self.background + 1e-30
+                variance[m, 1] = (above - below) / 2 + self.signal[m] / events
+                variance[m, 2] = np.maximum((above + below) / 2 - at, 0)
+        columns = [(0.0, not p.free, p.count, p.low, p.high) for p in self.pulls]
+        pulls = np.array(np.c_[np.reshape(columns, (-1, 5)), self._folded()], order="C")
+        pulls[:, CENTRE] = self.centres
+        return Constraints(
+            self.poisson,
+            pulls,
+            self.groups,
+            np.array(self.group_noise * self.poisson, float, order="C"),
+            np.zeros(self.group_noise.shape[1:]) + self.gains,
+            variance,
+            1e-3 * np.clip(self.background, 1e-4, 1),
         )
+
+    def _folded(self) -> np.ndarray:
+        """By pull: whether it bends so much that a fluctuation could give it a minimum on each side."""
+        if not any(sample.bends.any() or sample.factors for sample in self.samples):
+            return np.zeros(self.n_pulls, bool)
+        m = int(np.argmax(self.events_per_strength))
+        strength = 3 * np.sqrt(self.background.sum() + 1) / self.events_per_strength[m]
+        shifts, bends = self.sides(m, strength)
+        errors = np.sqrt(np.abs(self.nominal(m, strength)) + self.noise(m, strength) + 1e-9)[:, None]
+        shift, bent = (np.linalg.norm(part / errors, axis=0) for part in (shifts, bends))
+        return ~self.is_free & (bent > 0.05) & (bent > 0.3 * shift)
 
     def fit(
         self,
@@ -97,83 +174,65 @@ class Model:
         bounds = np.where(np.isnan(held)[:, None], [0.0, self.ceiling], held[:, None]) * scale[:, None]
         values = np.empty((len(rows), len(where)))
         x = np.empty((*values.shape, self.n_pulls + 1))
-        fit_all(rows, *self._samples, self.poisson, where, bounds, tolerance, only_best, values, x)
+        fit_all(rows, self._terms, self._constraints, where, bounds, tolerance, only_best, values, x)
         return LikelihoodFits(values, x[..., -1] / scale, x[..., :-1])
 
-    def yields(self, position: int, strength: float, pulls: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The expected background and signal in each bin, for one set of pulls or a row of each."""
-        return (
-            self.background * self._response(pulls @ self.background_shifts.T),
-            strength * self.signal[position] * self._response(pulls @ self.signal_shifts[position].T),
-        )
+    def centred(self, counts: np.ndarray, position: int, strength: float, least: float = 0.0) -> Self:
+        """The model whose nuisances are centred where these counts put them, under one hypothesis.
 
-    def _response(self, shift: np.ndarray) -> np.ndarray:
-        linear = 1 + shift
-        if not self.poisson or (linear >= KNEE).all():
-            return linear
-        return np.where(linear >= KNEE, linear, KNEE * np.exp(np.minimum(linear, KNEE) / KNEE - 1))
+        A constrained one that would move by less than `least` of its error stays where it is.
+        """
+        fits = self.fit(counts, position, strength)
+        if np.isnan(fits.value.item()):
+            return self
+        pulls, before = fits.pulls[0, 0], self._constraints
+        x = np.r_[pulls, strength * self.events_per_strength[position]]
+        gains = np.maximum(fitted_gains(np.array(counts, float), self._terms, before, position, x), 0)
+        moved = np.abs(gains - before.gains) / np.sqrt(before.noise[position] + 1e-300)
+        gains = np.where(moved < least, before.gains, gains)
+        table = before.pulls.copy()
+        table[:, CENTRE] = np.where(self.is_free | (abs(pulls - self.centres) >= least), pulls, self.centres)
+        model = copy(self)  # keeps the packed samples
+        after = before._replace(pulls=table, gains=gains)
+        vars(model).update(centres=table[:, CENTRE], gains=gains, _constraints=after)
+        return model
+
+    def yields(self, position: int, strength: float, pulls: np.ndarray | None = None) -> np.ndarray:
+        """By sample and bin, for one set of pulls or a row of each; by default, at their centres."""
+        found = self._without_gains(position, strength, pulls)
+        return found if np.isscalar(self.gains) else found * np.take_along_axis(self.gains, self.groups, 0)
+
+    def _without_gains(self, position: int, strength: float, pulls: np.ndarray | None) -> np.ndarray:
+        pulls = np.zeros(self.n_pulls) + self.centres if pulls is None else pulls
+        rows, events = (
+            np.array(pulls, float, order="C", ndmin=2),
+            strength * self.events_per_strength[position],
+        )
+        found = sample_yields(self._terms, position, events, rows)
+        return found if pulls.ndim == 2 else found[0]
 
     def nominal(self, position: int, strength: float | np.ndarray) -> np.ndarray:
-        """The expected counts with no pulls; a row for each strength, if several are given."""
-        return self.background + np.multiply.outer(strength, self.signal[position])
+        """The expected counts with every nuisance at its centre; a row for each strength, if several."""
+        background, signal = np.split(self.yields(position, 1.0), [len(self.backgrounds)])
+        return np.maximum(background.sum(axis=0) + np.multiply.outer(strength, signal.sum(axis=0)), 0)
 
-    def noise(self, position: int, strength: float) -> np.ndarray:
-        return self.background_noise + strength**2 * self.signal_noise[position]
+    def noise(self, position: int, strength: float, pulls: np.ndarray | None = None) -> np.ndarray:
+        """By bin, the variance of its mean that comes from the finite simulation."""
+        variance = np.zeros(len(self.background)) + self.slack
+        if self.group_noise[position].any():
+            yields = self._without_gains(position, strength, pulls)
+            for group, noise in enumerate(self.group_noise[position]):
+                variance = variance + noise * (yields * (self.groups == group)).sum(axis=-2) ** 2
+        return variance
 
-    def shifts(self, position: int, strength: float) -> np.ndarray:
-        """The change in each bin's count for one standard deviation of each systematic."""
-        signal = strength * self.signal[position][:, None] * self.signal_shifts[position]
-        return self.background[:, None] * self.background_shifts + signal
+    def slopes(self, position: int, strength: float) -> np.ndarray:
+        """By bin, how its mean changes with each pull at the centres, and last with a signal event."""
+        x = np.r_[np.zeros(self.n_pulls) + self.centres, strength * self.events_per_strength[position]]
+        return mean_slopes(self._terms, position, x).T
 
-    def covariance(self, position: int, strength: float) -> np.ndarray:
-        """Of the counts: statistical, from the finite simulation, and systematic."""
-        shifts = self.shifts(position, strength)
-        return np.diag(self._variance(position, strength)) + shifts @ shifts.T
-
-    def _variance(self, position: int, strength: float) -> np.ndarray:
-        return np.maximum(self.nominal(position, strength) + self.noise(position, strength), 1e-9)
-
-    def covariance_chi2(self, counts: np.ndarray, position: int, strength: float) -> float:
-        """Chi-square with no pull terms. It equals the least chi-square over the pulls."""
-        residual = counts - self.nominal(position, strength)
-        return float(residual @ np.linalg.solve(self.covariance(position, strength), residual))
-
-    def strength_error(self, position: int, strength: float) -> float:
-        """The standard error of the strength, from the expected information."""
-        shape = self.signal[position] / self.events_per_strength[position]
-        information = shape @ np.linalg.solve(self.covariance(position, strength), shape)
-        return float(information**-0.5 / self.events_per_strength[position]) if information > 0 else np.inf
-
-    def pull_errors(self, position: int, strength: float) -> tuple[np.ndarray, np.ndarray]:
-        """Each pull's error after the fit, and how far the strength moves when the pull moves by that."""
-        scale = self.events_per_strength[position]
-        slopes = np.column_stack([self.shifts(position, strength), self.signal[position] / scale])
-        information = slopes.T @ (slopes / self._variance(position, strength)[:, None])
-        prior = np.r_[np.ones(self.n_pulls), 0.0 if self.signal[position].any() else 1.0]
-        covariance = np.linalg.inv(information + np.diag(prior))
-        errors = np.sqrt(np.diag(covariance)[:-1])
-        return errors, covariance[-1, :-1] / errors / scale
-
-    def principal_pulls(self, signal_events: float, least: float) -> np.ndarray:
-        """Orthonormal combinations of the pulls, as columns, by falling effect on the counts.
-
-        Those that move the counts by less than `least` statistical errors, with a signal of
-        `signal_events`, are left out. This is the covariance form at work: however many systematics there
-        are, no more combinations matter than the counts have ways to move.
-        """
-        signal = signal_events * self.signal / self.events_per_strength[:, None]
-        weight = signal / np.sqrt((self.background + signal + 1e-9) * self.n_positions)
-        effects = np.concatenate(
-            [
-                np.sqrt(self.background)[:, None] * self.background_shifts,
-                *weight[..., None] * self.signal_shifts,
-            ]
-        )
-        variances, axes = np.linalg.eigh(effects.T @ effects)
-        return axes[:, variances > least**2][:, ::-1]
-
-    def rotated(self, axes: np.ndarray) -> Self:
-        """The model whose pulls are the given combinations of this one's."""
-        return replace(
-            self, background_shifts=self.background_shifts @ axes, signal_shifts=self.signal_shifts @ axes
-        )
+    def sides(self, position: int, strength: float) -> tuple[np.ndarray, np.ndarray]:
+        """By bin and pull: half the difference of the counts at ±1, and their mean's departure."""
+        steps = np.r_[np.eye(self.n_pulls), -np.eye(self.n_pulls)] * ~self.is_free
+        moved = self.yields(position, strength, self.centres + steps).sum(axis=1)
+        up, down = np.split(moved - self.yields(position, strength).sum(axis=0), 2)
+        return (up - down).T / 2, (up + down).T / 2

@@ -17,9 +17,11 @@ def best_fits(model: Model, counts: np.ndarray, positions: np.ndarray | None = N
 
 
 def scan(model: Model, counts: np.ndarray | None) -> Surface:
-    """The ratio for the counts, if any, and for counts that equal the background."""
+    """The ratio for the counts, if any, and for counts that equal the background as fitted to them."""
+    null = model if counts is None else model.centred(counts, 0, 0.0)
+    asimov = null.nominal(0, 0.0)
     step = 0.1 if model.n_positions == 1 else 0.25
-    grids = [_contours(model, model.background, np.zeros(model.n_positions), np.arange(0, 7.01, step))]
+    grids = [_contours(null, asimov, np.zeros(model.n_positions), np.arange(0, 7.01, step))]
     if counts is not None:
         fits, rises = best_fits(model, counts), np.arange(0, 5.01, step)
         grids += [_contours(model, counts, fits.strength, rises, side) for side in (-1, 1)]
@@ -29,7 +31,7 @@ def scan(model: Model, counts: np.ndarray | None) -> Surface:
     ratio = None
     if counts is not None:
         ratio = np.maximum(_profile(model, counts, strengths) - np.nanmin(fits.value), 0)
-    distance = _rise(_profile(model, model.background, strengths))
+    distance = _rise(_profile(null, asimov, strengths))
     return Surface(strengths=strengths, ratio=ratio, distance=distance, ceiling=model.ceiling)
 
 
@@ -61,6 +63,14 @@ def discovery_strengths(model: Model, position: int, sigmas: np.ndarray) -> np.n
     strengths = _ladder(model.background, 60) / model.events_per_strength[position]
     values = model.fit(model.nominal(position, strengths), position, 0.0, tolerance=1e-7).value
     return np.interp(sigmas, _rise(values.T)[0], strengths)
+
+
+def exclusion_strengths(model: Model, sigmas: float) -> np.ndarray:
+    """By position, the strength that counts equal to the background would put `sigmas` away."""
+    asimov = model.nominal(0, 0.0)
+    rough = _contours(model, asimov, np.zeros(model.n_positions), sigmas * np.linspace(0, 1.5, 7))
+    risen = _rise(_profile(model, asimov, rough))
+    return np.array([np.interp(sigmas, *pair, right=np.inf) for pair in zip(risen, rough, strict=True)])
 
 
 def _ladder(counts: np.ndarray, rungs: int) -> np.ndarray:

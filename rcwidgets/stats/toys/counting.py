@@ -4,23 +4,25 @@ import numpy as np
 from scipy.special import gammaln, ndtr
 
 from rcwidgets.stats.confidence import BANDS, Limits, Region, Surface, limits
-from rcwidgets.stats.likelihood.kernel import KNEE
 from rcwidgets.stats.likelihood.model import Model
 
 _MOST_EVENTS = 200
+_MOST_ERROR = 0.2
 _GRID_POINTS = 3000
 
 
 def is_countable(model: Model, counts: np.ndarray | None) -> bool:
-    """One bin, few events, and errors small enough that its mean is Gaussian."""
-    if model.signal.shape != (1, 1) or not model.poisson:
+    """One bin, few events, and errors so small and even that its mean is Gaussian."""
+    if model.signal.shape != (1, 1) or not model.poisson or model.is_free.any() or np.any(model.centres):
         return False
-    b_error, s_error = np.linalg.norm(model.background_shifts), np.linalg.norm(model.signal_shifts)
-    s_noise = np.sqrt(model.signal_noise.item()) / model.events_per_strength.item()
-    events = max(
-        model.background.item(), np.sqrt(model.background_noise.item()), 0 if counts is None else counts[0]
-    )
-    return bool(events <= _MOST_EVENTS and max(b_error, s_error + s_noise) <= (1 - KNEE) / 4)
+    b, s = model.background.item(), model.events_per_strength.item()
+    background = np.ravel(model.sides(0, 0.0)).reshape(2, -1)
+    signal = np.ravel(model.sides(0, 1.0)).reshape(2, -1) - background
+    (b_error, b_bend), (s_error, s_bend) = np.linalg.norm([background, signal], axis=2)
+    b_noise, noise = (model.noise(0, strength).item() for strength in (0.0, 1.0))
+    events = max(b, np.sqrt(b_noise), 0 if counts is None else counts[0])
+    is_small = b_error <= _MOST_ERROR * b and s_error + np.sqrt(abs(noise - b_noise)) <= _MOST_ERROR * s
+    return bool(events <= _MOST_EVENTS and is_small and b_bend <= b_error / 8 and s_bend <= s_error / 8)
 
 
 def counted_limits(model: Model, counts: np.ndarray | None, surface: Surface, level: float) -> Limits:
@@ -64,7 +66,9 @@ def _poisson(counts: np.ndarray, means: np.ndarray) -> np.ndarray:
 def _chances(model: Model, strengths: np.ndarray) -> np.ndarray:
     """P(count | strength), by count and strength, averaged over the Gaussian error of the mean."""
     means = model.nominal(0, strengths)[:, 0]
-    errors = np.sqrt([np.sum(model.shifts(0, mu) ** 2) + model.noise(0, mu).item() for mu in strengths])
+    some = np.linspace(0, strengths[-1], 3)  # the variance is a parabola in the strength
+    variances = [np.sum(model.sides(0, mu)[0] ** 2) + model.noise(0, mu).item() for mu in some]
+    errors = np.sqrt(np.abs(np.polynomial.Polynomial.fit(some, variances, 2)(strengths)))
     counts = np.arange(means[-1] + 5 * np.sqrt(means[-1] + errors[-1] ** 2) + 10)[:, None]
     steps = np.linspace(-4.5, 4.5, 37) if errors.any() else np.zeros(1)
     return np.asarray(

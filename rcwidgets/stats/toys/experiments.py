@@ -1,11 +1,12 @@
 """Toy experiments, and Feldman and Cousins' construction from them.
 
-Each toy draws every systematic and the simulation's noise from its Gaussian, then Poisson counts, and is
-fitted as the data are. Its likelihood ratio depends on its counts alone, so ties stay ties and a small
-systematic changes a limit only a little.
+Each toy draws every constrained systematic and the simulation's noise from a Gaussian about the model's
+centres, then Poisson counts, and is fitted as the data are. `as_fitted` puts those centres where the data
+do. A toy's likelihood ratio depends on its counts alone, so ties stay ties and a small systematic changes a
+limit only a little.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -21,10 +22,17 @@ _MOST_POSITIONS = 21
 _NEIGHBOURS = 4
 
 
+def as_fitted(model: Model, counts: np.ndarray | None, position: int, strength: float) -> Model:
+    """The model to throw toys of a hypothesis from. Slight pulls are left out, as they would break ties."""
+    return model if counts is None else model.centred(counts, position, strength, least=0.25)
+
+
 def means(model: Model, position: int, strength: float, pulls: np.ndarray, noise: np.ndarray) -> np.ndarray:
     """The true mean counts, given rows of unit Gaussians for the pulls and for each bin's noise."""
-    background, signal = replace(model, poisson=True).yields(position, strength, pulls)
-    return np.maximum(background + signal + noise * np.sqrt(model.noise(position, strength)), 0)
+    low, high = np.reshape([(pull.low, pull.high) for pull in model.pulls], (-1, 2)).T
+    true = np.clip(model.centres + pulls * ~model.is_free, low, high)
+    expected = model.yields(position, strength, true).sum(axis=1)
+    return np.maximum(expected + noise * np.sqrt(model.noise(position, strength, true)), 0)
 
 
 def draw(model: Model, position: int, strength: float, size: int, rng: np.random.Generator) -> np.ndarray:
@@ -111,9 +119,12 @@ class Belt:
         ratio = (held - free.value.min(axis=1, keepdims=True)).reshape(-1, *self.strengths.shape)
         return np.maximum(ratio, 0) * (self.strengths > free.strength[:, self.positions, None])
 
-    def limits(self, level: float, critical: np.ndarray, exclusions: np.ndarray) -> Limits:
+    @staticmethod
+    def banded(exclusions: np.ndarray) -> np.ndarray:
         """An upper limit falls as the ratio rises, so its quantiles follow from the ratio's."""
-        banded = np.nanquantile(exclusions, ndtr(-BANDS), axis=0, method="inverted_cdf")
+        return np.nanquantile(exclusions, ndtr(-BANDS), axis=0, method="inverted_cdf")
+
+    def limits(self, level: float, critical: np.ndarray, banded: np.ndarray) -> Limits:
         return limits(self.surface, level, self.spread(critical), np.array([*map(self.spread, banded)]))
 
     def spread(self, at_belt: np.ndarray) -> np.ndarray:

@@ -15,6 +15,7 @@ from scipy.special import logsumexp
 
 from rcwidgets.stats.chance import Chance
 from rcwidgets.stats.confidence import TIE
+from rcwidgets.stats.likelihood.linear import whitened
 from rcwidgets.stats.likelihood.model import Model
 from rcwidgets.stats.likelihood.scan import discovery_strengths
 from rcwidgets.stats.toys.experiments import means
@@ -34,13 +35,14 @@ class Tilts:
     def towards(cls, model: Model, positions: Iterable[int], sigmas: np.ndarray) -> Self:
         """Tilts to each significance at each position. A tenth of the toys are left untilted."""
         fakes = [model.nominal(m, discovery_strengths(model, m, sigmas)) for m in positions]
-        counts = np.concatenate([model.background[None], *fakes])
-        poisson = replace(model, poisson=True)
-        pulls = np.nan_to_num(poisson.fit(counts, 0, 0.0).pulls[:, 0])
-        variance = model.background_noise
-        gap = poisson.yields(0, 0.0, pulls)[0] - variance
+        counts = np.concatenate([model.nominal(0, 0.0)[None], *fakes])
+        poisson = model if model.poisson else replace(model, poisson=True)
+        fits = poisson.fit(counts, 0, 0.0)
+        fitted = np.where(np.isnan(fits.value), model.centres, fits.pulls[:, 0])
+        pulls, variance = (fitted - model.centres) * ~model.is_free, model.noise(0, 0.0, fitted)
+        gap = model.yields(0, 0.0, fitted).sum(axis=1) - variance
         true = (gap + np.sqrt(gap**2 + 4 * counts * variance)) / 2
-        gains = np.divide(counts, true, out=np.ones_like(true), where=true > 0)
+        gains = np.divide(counts, true, out=np.ones_like(true), where=(true > 0) & (counts > 0))
         shares = np.r_[0.1, np.full(len(counts) - 1, 0.9 / (len(counts) - 1))]
         return cls(pulls, np.sqrt(variance) * (gains - 1), gains, shares)
 
@@ -75,7 +77,7 @@ def tail_chance(ratios: np.ndarray, log_weights: np.ndarray, observed: float) ->
 
 def search_length(model: Model) -> float:
     """The angle that the signal's shape turns through over all positions, measured against the errors."""
-    shapes = np.linalg.solve(np.linalg.cholesky(model.covariance(0, 0.0)), model.signal.T)
+    shapes = whitened(model, model.signal.T)
     sizes = np.linalg.norm(shapes, axis=0)
     directions = shapes[:, sizes > 0] / sizes[sizes > 0]
     return float(np.arccos(np.clip(np.sum(directions[:, 1:] * directions[:, :-1], axis=0), -1, 1)).sum())

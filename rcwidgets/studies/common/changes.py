@@ -8,6 +8,7 @@ import pandas as pd
 
 from rcwidgets.core.facts import Facts, Source
 from rcwidgets.display.blocks import Block, Bullets, Table, Text, listed, strong
+from rcwidgets.display.html import format_value
 
 _COLUMNS = ["what", "name", "change", "before", "now"]
 
@@ -41,8 +42,11 @@ def changes_table(before: Outline, now: Outline) -> pd.DataFrame:
             rows += [(title, lead, change, np.nan, np.nan) for lead in alone]
     for name in (name for name in now.figures if name in before.figures):
         (was, old_error), (value, error) = before.figures[name], now.figures[name]
-        noise = 2 * np.hypot(old_error, error)
-        if np.isclose(was, value, rtol=1e-9, atol=0, equal_nan=True):
+        errors = [one for one in (old_error, error) if not np.isnan(one)]
+        noise = 2 * np.linalg.norm(errors)
+        # Without an error to judge by, a change must at least show in the digits that are printed.
+        looks_same = not errors and format_value(float(was)) == format_value(float(value))
+        if looks_same or np.isclose(was, value, rtol=1e-9 if errors else 1e-3, atol=0, equal_nan=True):
             change = "same"
         else:
             change = "within noise" if abs(value - was) <= noise else "rose" if value > was else "fell"
@@ -67,9 +71,8 @@ def changes_blocks(baseline: Baseline, now: Baseline) -> Iterator[Block]:
     same = [title for title, held in now.outline.lists.items() if held and title not in set(names["what"])]
     items += [f"The {title} are the same." for title in same]
     moved = figures[figures["change"].isin(["rose", "fell"])]
-    items.append(
-        f"Moved: {listed(map(strong, moved['name']))}." if len(moved) else "No figure has clearly moved."
-    )
+    still = "No figure has clearly moved." if len(figures) else "No figure of the baseline can be compared."
+    items.append(f"Moved: {listed(map(strong, moved['name']))}." if len(moved) else still)
     yield Bullets(items)
     if len(figures):
         yield Table(

@@ -66,6 +66,14 @@ class Result(Facts):
         """Whether something shown awaits the study's `refresh`, which needs the table."""
         return False
 
+    def is_rough(self) -> bool:
+        """Whether a `refresh` left out work that the answer needs, so that a whole run should follow."""
+        return False
+
+    def is_hidden_by(self, settings: Settings) -> bool:
+        """Whether it holds something that a user with these settings must not see."""
+        return False
+
     @cached_property
     def tables(self) -> dict[str, pd.DataFrame]:
         """The same tables as a report's `tables/*.csv`."""

@@ -10,14 +10,15 @@ from rcwidgets.io.columns import find_column, find_columns
 from rcwidgets.io.dataset import Notes
 from rcwidgets.studies.separation.samples import Samples
 from rcwidgets.studies.separation.settings import SeparationSettings
-from rcwidgets.table.samples import NOMINAL
+from rcwidgets.table.samples import MOST_CHANGE, NOMINAL
 from rcwidgets.table.weights import likely_weights
 
 
 def reserved_columns(samples: Samples, settings: SeparationSettings, notes: Notes) -> dict[str, str]:
     """Each with its reason."""
     frame = samples.frame
-    usual = {"variation": "marks shifted simulation", "true_energy": "known in simulation only"}
+    usual = {"variation": "marks shifted simulation"}
+    usual |= dict.fromkeys(["true_energy", "signal_mass"], "known in simulation only")
     reserved = {name: reason for name, reason in usual.items() if name in frame}
     for setting, reason in {
         "background_type": "the kind of background",
@@ -26,6 +27,7 @@ def reserved_columns(samples: Samples, settings: SeparationSettings, notes: Note
         if (name := getattr(settings, setting)) is not None:
             reserved[find_column(frame, name, setting)] = reason
     reserved |= {samples.weight: "the event weight"} if samples.weight else {}
+    reserved |= dict.fromkeys(varied_weights(samples, settings), "a varied weight, for the signal fit")
     reserved[samples.target] = "the target"
     named = [
         name
@@ -49,6 +51,33 @@ def reserved_columns(samples: Samples, settings: SeparationSettings, notes: Note
             f"Kept out of the inputs: {reasons}. To use a real measurement, name it in the setting keep."
         )
     return reserved | doubtful
+
+
+def varied_weights(samples: Samples, settings: SeparationSettings) -> dict[str, str]:
+    """The name of the run that each such column is.
+
+    Beside those in `weight_columns`, they are named like the weight with a suffix, and are of its size: a
+    factor or a measurement of such a name is not one.
+    """
+    frame, prefix = samples.frame, f"{samples.weight}_"
+    declared = find_columns(frame, settings.weight_columns, "weight_columns")
+    if samples.weight is None:
+        if declared:
+            raise InputError("`weight_columns` stand in for the weight. Set `weight` too.")
+        return {}
+    others = find_columns(frame, settings.exclude, "exclude") + find_columns(frame, settings.keep, "keep")
+    alike = frame.loc[samples.central, [n for n in frame if n.startswith(prefix) and n not in others]]
+    nominal = frame.loc[samples.central, samples.weight].abs()
+    sizes = {
+        name: column.abs().fillna(nominal).sum() for name, column in alike.select_dtypes("number").items()
+    }
+    found = [name for name, size in sizes.items() if 1 / MOST_CHANGE < size / nominal.sum() < MOST_CHANGE]
+    runs = {
+        name: name.removeprefix(prefix).removeprefix("weight_") for name in dict.fromkeys([*found, *declared])
+    }
+    if len(set(runs.values())) < len(runs):
+        raise InputError(f"Two of the varied weights {listed(runs)} would name the same run. Rename one.")
+    return runs
 
 
 def _absent(samples: Samples, names: list[str], is_split: bool) -> Iterator[tuple[str, str]]:

@@ -8,22 +8,22 @@ import pandas as pd
 from rcwidgets.core.errors import InputError
 from rcwidgets.core.folds import dealing_order
 from rcwidgets.core.parallel import random_stream
-from rcwidgets.display.blocks import counted, listed
+from rcwidgets.display.blocks import counted, listed, strong
 from rcwidgets.io.columns import find_column, find_columns
 from rcwidgets.io.dataset import Dataset, Notes
 from rcwidgets.io.markers import Markers
 from rcwidgets.studies.common.prepared import Prepared
 from rcwidgets.studies.separation.folds import DealtFolds, event_keys, find_twins, fold_of
-from rcwidgets.studies.separation.inputs import refuse_incomplete_variations, reserved_columns
+from rcwidgets.studies.separation.inputs import refuse_incomplete_variations, reserved_columns, varied_weights
 from rcwidgets.studies.separation.model import with_own_columns
 from rcwidgets.studies.separation.samples import Samples, gather_samples
 from rcwidgets.studies.separation.settings import SeparationSettings
 from rcwidgets.studies.separation.training import TrainingEvents
-from rcwidgets.table.encoding import Features, Input, encode
+from rcwidgets.table.encoding import Features, Input, encode, numbers
 from rcwidgets.table.prepare import PreparedTable, prepare_table
 
 _FEWEST_IN_A_FOLD = 6
-_FOR_THE_FIT = ("energy", "true_energy", "distance")
+_FOR_THE_FIT = ("energy", "true_energy", "distance", "region", "signal_mass")
 
 
 @dataclass(frozen=True, repr=False)
@@ -40,6 +40,8 @@ class PreparedSeparation(Prepared[SeparationSettings]):
     dealt: DealtFolds | None
     models: list[str]
     carried: list[str]
+    varied_weights: dict[str, str]
+    """The name of each one's run, by column."""
 
     def counts(self) -> dict[str, str]:
         sizes = {f"{name} events": self.samples.rows(name).sum() for name in ("signal", "background", "data")}
@@ -47,17 +49,25 @@ class PreparedSeparation(Prepared[SeparationSettings]):
         return {label: f"{size:,}" for label, size in sizes.items()}
 
     def score_table(self, score: np.ndarray) -> pd.DataFrame:
-        samples = self.samples
-        own = samples.labels[["sample", "weight"]].assign(
-            score=score, fold=self.fold + 1, row=samples.labels["row"]
-        )
-        carried = samples.frame[self.carried]
+        """As the signal fit reads it: columns named like weight_flux are the varied weights, and no others."""
+        samples, labels = self.samples, self.samples.labels
+        own = pd.DataFrame({"sample": labels["name"], "weight": labels["weight"], "score": score})
+        own = own.assign(fold=self.fold + 1, row=labels["row"])
+        carried = samples.frame[[name for name in self.carried if name not in self.varied_weights]]
         if samples.variations:
             own["variation"] = samples.labels["variation"]
             if "event" not in carried:
                 own["event"] = self.twin
         repeats = [name for name in own if name in carried and own[name].equals(carried[name])]
-        return with_own_columns(own, carried.drop(columns=repeats))
+        carried = carried.drop(columns=repeats)
+        carried = carried.rename(
+            columns={name: f"original_{name}" for name in carried if f"{name}_".startswith("weight_")}
+        )
+        varied = {
+            f"weight_{run}": numbers(samples.frame[name]) * labels["scale"]
+            for name, run in self.varied_weights.items()
+        }
+        return with_own_columns(pd.concat([own, pd.DataFrame(varied, own.index)], axis=1), carried)
 
 
 def prepare(dataset: Dataset, settings: SeparationSettings) -> PreparedSeparation:
@@ -93,6 +103,8 @@ def prepare(dataset: Dataset, settings: SeparationSettings) -> PreparedSeparatio
         note = f"{counted(negative, 'event')} of negative weight: not trained on, but counted with that sign"
         notes.add("(rows)", "left out of training", note)
         notes.warnings.append(f"The simulation has {note} in every figure.")
+    if varied := varied_weights(samples, settings):
+        notes.remarks.append(f"Handed to the signal fit as varied weights: {listed(map(strong, varied))}.")
     return PreparedSeparation(
         dataset=dataset,
         settings=settings,
@@ -107,6 +119,7 @@ def prepare(dataset: Dataset, settings: SeparationSettings) -> PreparedSeparatio
         dealt=dealt,
         models=_possible_models(events, settings, notes.warnings),
         carried=_carried(samples, table.features, settings),
+        varied_weights=varied,
     )
 
 
@@ -136,7 +149,6 @@ def _carried(samples: Samples, features: Features, settings: SeparationSettings)
     """What is neither an input nor excluded, and what `carry` names or the signal fit needs."""
     frame = samples.frame
     wanted = {*find_columns(frame, settings.carry, "carry"), *_FOR_THE_FIT}
-    wanted |= {name for name in frame if samples.weight and name.startswith(f"{samples.weight}_")}
     unwanted = {*features.variables, *find_columns(frame, settings.exclude, "exclude")} - wanted
     return [
         name for name in frame if name not in unwanted and (name != "variation" or not samples.variations)

@@ -15,6 +15,7 @@ from rcwidgets.studies.separation import checks, scans
 from rcwidgets.studies.separation.builtin import builtin_events
 from rcwidgets.studies.separation.cross_fitting import Candidate, CrossFitting, FoldFit
 from rcwidgets.studies.separation.facts import Compared, Point
+from rcwidgets.studies.separation.files import is_pattern, read_pattern
 from rcwidgets.studies.separation.model import SavedModel
 from rcwidgets.studies.separation.prepare import PreparedSeparation, prepare
 from rcwidgets.studies.separation.result import SeparationResult
@@ -33,7 +34,9 @@ class Trained(NamedTuple):
 
 
 def load(data: Data, settings: SeparationSettings) -> Dataset:
-    """The events of a file or a DataFrame; with None, those of a simulated detector."""
+    """The events of a file, a pattern of files or a DataFrame; with None, those of a simulated detector."""
+    if is_pattern(data):
+        return read_pattern(str(data), settings)
     return load_table(data, settings, builtin_events)
 
 
@@ -122,7 +125,7 @@ def _first_facts(
         "model": model,
         "scores": prepared.score_table(score),
         "central": prepared.samples.central,
-        "weighted": prepared.samples.weight is not None,
+        "weighted": prepared.samples.weight is not None or bool(prepared.settings.scales),
         "variables": describe_variables(prepared, counts, score),
     }
 

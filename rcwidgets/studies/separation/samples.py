@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from rcwidgets.core.errors import InputError
+from rcwidgets.core.pairs import named_numbers
 from rcwidgets.display.blocks import strong
 from rcwidgets.io.columns import find_column
 from rcwidgets.io.dataset import Dataset, Notes
-from rcwidgets.io.reading import read_table
+from rcwidgets.studies.separation.files import expanded, file_names, read_sample, stem
 from rcwidgets.studies.separation.settings import SeparationSettings
 from rcwidgets.table.outcomes import binary_outcome
-from rcwidgets.table.samples import NOMINAL, event_weights, is_nominal, run_numbers
-from rcwidgets.table.selection import select_rows
+from rcwidgets.table.samples import MOST_SAMPLES, NOMINAL, event_weights, find_name, run_numbers
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,8 @@ class Samples:
     frame: pd.DataFrame
     """The user's columns, for the events of all tables."""
     labels: pd.DataFrame
-    """For each of them: `sample`, `variation`, `weight`, and `row`, its place in its own table."""
+    """For each of them: `sample`, `name` (the same, but with the kind of background), `variation`, `scale`,
+    `weight` (scaled), and `row`, its place in its own table."""
     target: str
     weight: str | None
 
@@ -40,7 +41,7 @@ class Samples:
 
 
 def gather_samples(dataset: Dataset, settings: SeparationSettings, notes: Notes) -> Samples:
-    split = settings.background is not None or settings.background_sheet is not None
+    split = bool(settings.background) or settings.background_sheet is not None
     target = settings.target or ("sample" if split or "sample" in dataset.frame else None)
     if target is None:
         raise InputError(
@@ -48,7 +49,8 @@ def gather_samples(dataset: Dataset, settings: SeparationSettings, notes: Notes)
         )
     if not split:
         target = find_column(dataset.frame, target, "target")
-    frame = pd.concat(_read_tables(dataset, settings, target, split, notes))
+    tables, aliases = _read_tables(dataset, settings, target, split, notes)
+    frame = pd.concat(tables)
     row, frame = frame.index.to_numpy(), frame.reset_index(drop=True)
     labels = pd.DataFrame(
         {"sample": _sample_of(frame[target], "signal" if split else settings.positive, notes)}
@@ -64,6 +66,11 @@ def gather_samples(dataset: Dataset, settings: SeparationSettings, notes: Notes)
         weight = find_column(frame, weight, "weight")
         labels["weight"] = event_weights(frame[weight], is_data)
         notes.remarks += [f"{strong(weight)} was taken as the events' weight."] * (settings.weight is None)
+    labels["name"], labels["scale"] = (
+        _named(labels, frame[target]),
+        _scales(labels, frame[target], aliases, settings, notes),
+    )
+    labels["weight"] *= labels["scale"]
     samples = Samples(frame, labels, target, weight)
     for name in ("signal", "background"):
         if not labels["weight"][samples.rows(name)].sum() > 0:
@@ -76,35 +83,74 @@ def gather_samples(dataset: Dataset, settings: SeparationSettings, notes: Notes)
 
 def _read_tables(
     dataset: Dataset, settings: SeparationSettings, target: str, split: bool, notes: Notes
-) -> list[pd.DataFrame]:
+) -> tuple[list[pd.DataFrame], dict[str, str]]:
+    """The tables, and the sample that each file's name stands for."""
+    main = expanded([dataset.source.path], "data") if dataset.source.path else []
+    real, shifted = (expanded(getattr(settings, name), name, main) for name in ("real_data", "variations"))
+    backgrounds = expanded(settings.background, "background", [*main, *real, *shifted])
+
     def read(path: str, role: str, sheet: str | None = None) -> pd.DataFrame:
         alike = Path(path).suffix == Path(dataset.source.path or path).suffix
-        other = read_table(path, settings.replace(sheet=sheet or (settings.sheet if alike else None)))
-        other = select_rows(other, settings.where)  # a preselection must hold for every sample
-        source = other.source
-        notes.add("(file)", f"read as {role}", f"{source.name}, {source.n_rows:,} rows")
-        notes.audit.extend(
-            entry._replace(reason=f"{entry.reason} (in {source.name})") for entry in other.audit
+        return read_sample(
+            path, role, settings.replace(sheet=sheet or (settings.sheet if alike else None)), notes
         )
-        notes.warnings.extend(f"{source.name}: {warning}" for warning in source.warnings)
-        return other.frame
 
-    tables = [dataset.frame]
+    tables, aliases = [dataset.frame], {}
     if split:
-        if (path := settings.background or dataset.source.path) is None:
+        if not (paths := backgrounds or main):
             raise InputError("`background_sheet` needs a file. Set `background` to its path.")
-        background = read(path, "background", settings.background_sheet)
-        tables = [dataset.frame.assign(**{target: "signal"}), background.assign(**{target: "background"})]
-    if settings.real_data is not None:
-        tables.append(read(settings.real_data, "real data").assign(**{target: "data"}))
-    names = [Path(Path(path).name.removesuffix(".gz")).stem for path in settings.variations]
-    for path, name in zip(settings.variations, names, strict=True):
+        names = file_names(paths) if len(backgrounds) > 1 else ["background"] * len(paths)
+        aliases = {stem(path): "signal" for path in main} | dict(
+            zip(map(stem, backgrounds), names, strict=False)
+        )
+        tables = [dataset.frame.assign(**{target: "signal"})]
+        for path, name in zip(paths, names, strict=True):
+            tables.append(read(path, "background", settings.background_sheet).assign(**{target: name}))
+    tables += [read(path, "real data").assign(**{target: "data"}) for path in real]
+    for path, name in zip(shifted, file_names(shifted), strict=True):
         table = read(path, "a shifted simulation")
         if target not in table:
             raise InputError(f"{path!r} needs a column {target!r} that tells its signal from its background.")
-        label = path if names.count(name) > 1 or is_nominal(name) else name
-        tables.append(table if "variation" in table else table.assign(variation=label))
-    return tables
+        tables.append(table if "variation" in table else table.assign(variation=name))
+    return tables, aliases
+
+
+def _named(labels: pd.DataFrame, target: pd.Series) -> pd.Series:
+    """Each event's sample, with the target's value for a background if there are a few kinds."""
+    is_background, kinds = labels["sample"] == "background", target.astype("str").str.strip()
+    central = kinds[is_background & (labels["variation"] == NOMINAL)].unique()
+    if not 1 < len(central) <= MOST_SAMPLES - 2 or not kinds[is_background].isin(central).all():
+        return labels["sample"]
+    return labels["sample"].mask(is_background, kinds)
+
+
+def _scales(
+    labels: pd.DataFrame,
+    target: pd.Series,
+    aliases: dict[str, str],
+    settings: SeparationSettings,
+    notes: Notes,
+) -> np.ndarray:
+    """By event. A sample goes by its value in the target, by its file, or as signal or background."""
+    scale = np.ones(len(labels))
+    if not settings.scales:
+        return scale
+    own, simulated = target.astype("str").str.strip(), labels["sample"] != "data"
+    members = {name: own == value for name, value in aliases.items()} | {
+        name: own == name for name in own[simulated].unique()
+    }
+    members |= {name: labels["sample"] == name for name in ("signal", "background")}
+    missed = set(labels["variation"][simulated & ~own.isin(own[labels["variation"] == NOMINAL])])
+    for name, factor in named_numbers(settings.scales).items():
+        rows = list(members.values())[find_name(list(members), name, "scales", "a simulated sample")]
+        if missed and name.casefold() not in ("signal", "background"):
+            raise InputError(
+                f"The variation {min(missed)!r} does not name its samples as the unshifted simulation does, so "
+                f"the scale of {name!r} cannot reach it. Name them alike in column {target.name!r}."
+            )
+        scale[rows] *= factor or 1
+        notes.add("(rows)", "scaled", f"{name}: {rows.sum():,} events, by {factor:g}")
+    return scale
 
 
 def _sample_of(column: pd.Series, positive: str | None, notes: Notes) -> pd.Series:

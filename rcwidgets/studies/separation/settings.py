@@ -1,9 +1,10 @@
 """The settings of the separation study."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator, model_validator
 
+from rcwidgets.core.pairs import as_pairs, named_numbers
 from rcwidgets.core.settings import Role
 from rcwidgets.table.settings import TableSettings
 
@@ -83,12 +84,16 @@ class SeparationSettings(TableSettings):
     """Rank correlation at which variables form a group and share their credit."""
     stability: bool = True
     """Retrain with a variable entered twice, one doubled, and all reordered."""
-    background: Annotated[str | None, Role.FILE] = None
-    """File of background events. The main table is then all signal."""
+    background: Annotated[tuple[str, ...], Role.FILE] = ()
+    """Files of background events, or patterns. Each is a sample named after it. The main table is then all signal."""
+    scales: tuple[str, ...] = ()
+    """Factors on the weights of named samples, such as ww=0.35 or signal=2."""
+    weight_columns: Annotated[tuple[str, ...], Role.COLUMN] = ()
+    """Varied weights for the signal fit, besides the columns named like the weight with a suffix."""
     background_sheet: str | None = None
-    """Sheet or ROOT tree of background events, in that file or else in the main one."""
-    real_data: Annotated[str | None, Role.FILE] = None
-    """File of real events, to score and to compare with the simulation."""
+    """Sheet or ROOT tree of background events, in those files or else in the main one."""
+    real_data: Annotated[tuple[str, ...], Role.FILE] = ()
+    """Files of real events, to score and to compare with the simulation."""
     variations: Annotated[tuple[str, ...], Role.FILE] = ()
     """Files of shifted simulation, to score and to compare. A column named variation can also mark it."""
     background_type: Annotated[str | None, Role.COLUMN] = None
@@ -97,6 +102,23 @@ class SeparationSettings(TableSettings):
     """Column whose equal values mark the same event. Such rows stay in one fold."""
     carry: Annotated[tuple[str, ...], Role.COLUMN] = ()
     """Inputs or excluded columns to copy into the scores table. It has the other columns anyway."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _in_any_form(cls, values: Any) -> Any:
+        """Saved settings may have None for no file."""
+        if isinstance(values, dict):
+            values = values | {
+                name: () for name in ("background", "real_data") if values.get(name, ()) is None
+            }
+        return as_pairs(values, "scales")
+
+    @field_validator("scales")
+    @classmethod
+    def _positive(cls, pairs: tuple[str, ...]) -> tuple[str, ...]:
+        if not all(scale and scale > 0 for scale in named_numbers(pairs).values()):
+            raise ValueError("A scale must be above zero")
+        return pairs
 
     @property
     def model_names(self) -> list[str]:

@@ -8,10 +8,11 @@ import numpy as np
 from scipy.special import chdtrc
 
 from rcwidgets.stats.chance import Chance, asymptotic_chance
-from rcwidgets.stats.confidence import Limits, asymptotic_limits, span
+from rcwidgets.stats.confidence import Limits, asymptotic_limits, cls_limits, span
 from rcwidgets.studies.signal_fit.facts import Fit, Toys
 from rcwidgets.studies.signal_fit.settings import SignalFitSettings
 
+_FEW_EVENTS = 10
 _HOPELESS = 100
 """There is no sensitivity if only a signal this many times the simulated one could be excluded."""
 
@@ -71,7 +72,23 @@ class Answer:
 
     @cached_property
     def asymptotic(self) -> Limits:
-        return asymptotic_limits(self.fit.surface, self.settings.level)
+        return (cls_limits if self.is_cls else asymptotic_limits)(self.fit.surface, self.settings.level)
+
+    @property
+    def is_cls(self) -> bool:
+        return self.settings.limit == "cls"
+
+    @property
+    def has_few_events(self) -> bool:
+        """By the background of the one bin that would be as sensitive as all of them."""
+        signal, background = self.fit.yields[["signal", "background"]].to_numpy().T
+        return bool(signal.sum() ** 2 < _FEW_EVENTS * np.sum(signal**2 / np.maximum(background, 0.1)))
+
+    @property
+    def needs_toys(self) -> bool:
+        """Whether the limits are asymptotic where that can cover far too seldom, and toys would mend it."""
+        is_rough = self.method == "asymptotic" and (self.is_search or self.has_few_events)
+        return is_rough and not self.is_cls and self.is_sensitive
 
     @property
     def limits(self) -> Limits:
@@ -91,14 +108,30 @@ class Answer:
         return float(self.limits.expected[2, self.fit.keenest])
 
     @property
+    def expected_limit_error(self) -> float:
+        """From the number of toys: a median's error, and as much again for the critical value's."""
+        low, high = self.limits.expected[[1, 3], self.fit.keenest]
+        if self.toys is None or self.method != "toys" or not np.isfinite(high):
+            return np.nan
+        return float((high - low) / np.sqrt(self.toys.n_toys))
+
+    @property
     def background_errors(self) -> np.ndarray:
         """By bin, before the fit."""
         return np.hypot(*self.fit.yields[["systematic_error", "simulation_error"]].to_numpy().T)
 
     @property
     def is_sensitive(self) -> bool:
-        hopeless = np.inf if self.fit.counts_events else _HOPELESS
-        return self.excludes_zero or self.expected_limit < min(self.fit.surface.ceiling, hopeless)
+        hopeless = np.inf if self.fit.counts_events or self.fit.from_workspace else _HOPELESS
+        return (
+            self.excludes_zero
+            or self.is_evident
+            or self.expected_limit < min(self.fit.surface.ceiling, hopeless)
+        )
+
+    @property
+    def is_evident(self) -> bool:
+        return bool(self.chances) and self.excess.sigma >= 3
 
     @property
     def excludes_zero(self) -> bool:
@@ -125,8 +158,9 @@ class Answer:
 
     @property
     def degrees_of_freedom(self) -> int:
-        """Each pull brings its own term, so the systematics change nothing here."""
-        return len(self.fit.yields) - 1 - self.is_search
+        """Each pull brings its own term, so only the free normalisations count here."""
+        n_free = 0 if self.fit.normalisations is None else len(self.fit.normalisations)
+        return len(self.fit.yields) - 1 - self.is_search - n_free
 
     @cached_property
     def asymptotic_chances(self) -> dict[str, Chance]:

@@ -1,6 +1,6 @@
-"""A table of scored events, checked and sorted into signal, background and data."""
+"""A table of scored events or of histograms, checked and sorted into signal, backgrounds and data."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Self
 
 import numpy as np
@@ -11,149 +11,203 @@ from rcwidgets.core.errors import InputError
 from rcwidgets.display.blocks import counted, listed
 from rcwidgets.io.columns import find_column, find_columns
 from rcwidgets.io.dataset import Notes
-from rcwidgets.studies.signal_fit.settings import MOST_BINS, SignalFitSettings
+from rcwidgets.studies.signal_fit.histograms import are_histograms
+from rcwidgets.studies.signal_fit.labels import (
+    BACKGROUND,
+    DATA,
+    SIGNAL,
+    optional_column,
+    read_regions,
+    read_samples,
+)
+from rcwidgets.studies.signal_fit.settings import SignalFitSettings
 from rcwidgets.table.encoding import numbers
-from rcwidgets.table.samples import event_weights, run_numbers
+from rcwidgets.table.samples import MOST_CHANGE, event_weights, run_numbers
 
-_SAMPLES = ("signal", "background", "data")
-_MOST_CHANGE = 3.0
-"""A varied run whose total is this many times the nominal one, or this share of it, is wrongly scaled."""
+_KINDS = ("signal", "background", "data")
+SURELY_SOME = 20
+"""With this much background, an experiment sees no event less than once in 400 million."""
 
 
 @dataclass(frozen=True)
-class Sample:
-    """Arrays by row."""
+class EventSample:
+    """The signal, all backgrounds or the data. Arrays by row."""
 
     rows: np.ndarray
     """Positions in the table."""
     score: np.ndarray
     energy: np.ndarray
     weight: np.ndarray
+    variance: np.ndarray
+    """Of the weight, from the finite simulation."""
     run: np.ndarray
     """0 in the nominal run, and from 1 in `ScoredEvents.varied_samples`."""
+    process: np.ndarray
+    """Which of the named samples of this kind."""
+    region: np.ndarray
+    in_control: np.ndarray
     has_run: np.ndarray
-    """By run: whether this sample has any row in it, before any cut."""
+    """By process, region and run: whether there is any such row, before any cut."""
     exact: bool = False
-    """Whether the weights are yields, with no simulation noise."""
+    """Whether the weights are stated yields, and not single events with their noise."""
 
     def where(self, keep: np.ndarray) -> Self:
+        if keep.all():
+            return self
         keep = np.flatnonzero(keep)
-        rows, score, energy = self.rows[keep], self.score[keep], self.energy[keep]
-        return replace(
-            self, rows=rows, score=score, energy=energy, weight=self.weight[keep], run=self.run[keep]
-        )
+        return replace(self, **{one.name: getattr(self, one.name)[keep] for one in fields(self)[:-2]})
 
     @property
     def nominal(self) -> Self:
         return self.where(self.run == 0)
 
+    def run_weights(self) -> sparse.csr_array:
+        """By row and run. A run that lacks a sample in a region takes the nominal rows there."""
+        size, (_, n_regions, n_runs) = len(self.rows), self.has_run.shape
+        lacking = sparse.csr_array(~self.has_run.reshape(-1, n_runs), dtype=float)
+        own = sparse.csr_array((self.weight, (np.arange(size), self.run)), shape=(size, n_runs))
+        if not lacking[:, 1:].nnz:
+            return own
+        places = np.arange(size), self.process * n_regions + self.region
+        return (
+            own
+            + sparse.csr_array((self.weight * (self.run == 0), places), (size, lacking.shape[0])) @ lacking
+        )
+
 
 @dataclass(frozen=True)
 class ScoredEvents:
     frame: pd.DataFrame
-    signal: Sample
-    background: Sample
-    data: Sample
+    signal: EventSample
+    background: EventSample
+    data: EventSample
+    backgrounds: list[str]
+    regions: list[str]
+    is_control: np.ndarray
+    """By region."""
     varied_samples: list[str]
     varied_weights: dict[str, str]
     """The name of each run that is a column of weights, by column."""
-    has_energy: bool
+    lacking: list[str]
+    """Of score and energy, those that the table does not have."""
+    is_binned: bool
+    masses: np.ndarray | None
+    """By row of the table, if the signal is simulated at several."""
 
     @property
     def runs(self) -> list[str]:
         return ["nominal", *self.varied_samples, *self.varied_weights.values()]
 
-    def weights(self, sample: Sample) -> sparse.csr_array:
-        """What each row adds to each of `runs`. A run without this sample takes the nominal rows."""
+    def weights(self, sample: EventSample) -> sparse.csr_array:
+        """What each row adds to each of `runs`."""
+        if not self.varied_weights:
+            return sample.run_weights()
         size, nominal = len(sample.rows), sample.run == 0
-        shape = (size, len(sample.has_run))
-        own = sparse.csr_array((sample.weight, (np.arange(size), sample.run)), shape=shape)
-        own = own[:, np.where(sample.has_run, np.arange(shape[1]), 0)]
         varied = (
             self.frame[list(self.varied_weights)].iloc[sample.rows[nominal]].to_numpy(float, na_value=np.nan)
         )
         varied = np.where(np.isnan(varied), sample.weight[nominal, None], varied)
         placed = sparse.eye_array(size, format="csr")[:, nominal] @ sparse.csr_array(varied)
-        return sparse.hstack([own, placed], format="csr")
+        return sparse.hstack([sample.run_weights(), placed], format="csr")
 
 
-def sample_codes(frame: pd.DataFrame, settings: SignalFitSettings) -> np.ndarray:
-    """0 for signal, 1 for background and 2 for data."""
-    column = find_column(frame, settings.sample, "sample")
-    codes, labels = pd.factorize(frame[column], use_na_sentinel=False)
-    names = [str(label).strip().casefold() for label in labels]
-    if unknown := [
-        repr(str(label)) for label, name in zip(labels, names, strict=True) if name not in _SAMPLES
-    ]:
-        raise InputError(
-            f"Column {column!r} holds {listed(unknown, 3)}. Mark every row as signal, background or data."
-        )
-    return np.array([_SAMPLES.index(name) for name in names], int)[codes]
-
-
-def named_numbers(frame: pd.DataFrame, name: str, setting: str) -> np.ndarray:
+def column_numbers(frame: pd.DataFrame, name: str, setting: str) -> np.ndarray:
     return numbers(frame[find_column(frame, name, setting)])
-
-
-def optional_column(frame: pd.DataFrame, settings: SignalFitSettings, setting: str) -> str | None:
-    """A column that may be absent under its usual name, but not under a name that the user gave."""
-    name = getattr(settings, setting)
-    if name in settings.exclude or (name == setting and name not in frame.columns):
-        return None
-    return find_column(frame, name, setting)
 
 
 def read_events(frame: pd.DataFrame, settings: SignalFitSettings, notes: Notes) -> ScoredEvents:
     find_columns(frame, settings.exclude, "exclude")
-    kind = sample_codes(frame, settings)
+    (samples, kinds), (regions, is_control) = read_samples(frame, settings), read_regions(frame, settings)
+    kind, in_control = kinds[samples.codes], is_control[regions.codes]
     varied = optional_column(frame, settings, "variation")
-    run, names = run_numbers(frame[varied], kind == 2) if varied else (np.zeros(len(frame), int), [])
-    score, weight = named_numbers(frame, settings.score, "score"), _weights(frame, settings, kind, notes)
-    energy = _energies(frame, settings)
-    known = np.isfinite(score) & (True if energy is None else np.isfinite(energy))
+    run, names = run_numbers(frame[varied], kind == DATA) if varied else (np.zeros(len(frame), int), [])
+    weight, axes = _weights(frame, settings, kind, notes), _axes(frame, settings)
+    score, energy = (axes.get(axis, np.zeros(len(frame))) for axis in ("score", "energy"))
+    for region in np.flatnonzero(is_control):  # a control region may do without either
+        rows = regions.codes == region
+        score, energy = (np.where(rows & np.isnan(axis[rows]).all(), 0, axis) for axis in (score, energy))
+    known = np.isfinite(score) & np.isfinite(energy)
     if not known.all():
-        lost = [
-            counted(n, f"{s} row")
-            for s, n in zip(_SAMPLES, np.bincount(kind[~known], minlength=3), strict=True)
-            if n
-        ]
+        sizes = np.bincount(kind[~known], minlength=3)
+        lost = [counted(n, f"{name} row") for name, n in zip(_KINDS, sizes, strict=True) if n]
         notes.warn("(rows)", "left out", f"Left out for want of a score or an energy: {listed(lost)}.")
-    whole = Sample(
-        np.arange(len(frame)),
-        score,
-        np.zeros(len(frame)) if energy is None else energy,
-        weight,
-        run,
-        np.ones(0, bool),
-    )
-    signal, background, data = (
-        replace(
-            whole.where(known & (kind == k)),
-            has_run=np.bincount(run[kind == k], minlength=len(names) + 1) > 0,
+
+    def sample(of: int) -> EventSample:
+        rows, process = kind == of, (np.cumsum(kinds == of) - 1)[samples.codes]
+        has_run = np.zeros((max((kinds == of).sum(), 1), len(is_control), len(names) + 1), bool)
+        has_run[process[rows], regions.codes[rows], run[rows]] = True
+        columns = (
+            np.arange(len(frame)),
+            score,
+            energy,
+            weight,
+            weight**2,
+            run,
+            process,
+            regions.codes,
+            in_control,
         )
-        for k in range(3)
-    )
+        return EventSample(*columns, has_run).where(known & rows)
+
+    signal, background, data = map(sample, (SIGNAL, BACKGROUND, DATA))
+    backgrounds = [name for name, of in zip(samples.names, kinds, strict=True) if of == BACKGROUND]
     if not len(signal.nominal.rows) and settings.signal_model != "peak":
         raise InputError(
-            f"No nominal row of column {settings.sample!r} is scored signal. Add simulated signal."
+            f"No nominal row of column {settings.sample!r} is scored signal. Add simulated signal, or name its "
+            "samples in `signal`."
         )
-    signal, background = _mark_exact(signal, background, settings, notes)
+    for name, has_run in zip(backgrounds, background.has_run, strict=False):
+        if not has_run[:, 0].any():
+            raise InputError(f"The sample {name!r} is only in varied runs. Name it as in the central run.")
+    signal, background, is_binned = _with_errors(frame, signal, background, settings, notes)
+    if "score" not in axes and not is_binned:
+        notes.warnings.append(
+            "The table has no column score, so no cut was made. If it has one, set score to it."
+        )
     events = ScoredEvents(
-        frame, signal, background, data, names, _varied_weights(frame, settings), energy is not None
+        frame,
+        signal,
+        background,
+        data,
+        backgrounds or ["background"],
+        regions.names,
+        is_control,
+        names,
+        _varied_weights(frame, settings),
+        [axis for axis in ("score", "energy") if axis not in axes],
+        is_binned,
+        _masses(frame, signal, settings),
     )
     _check_totals(events)
+    _check_regions(events)
     return events
 
 
-def _energies(frame: pd.DataFrame, settings: SignalFitSettings) -> np.ndarray | None:
-    needed = settings.signal_model in ("oscillation", "peak") or settings.energy_edges
-    if needed or optional_column(frame, settings, "energy"):
-        return named_numbers(frame, settings.energy, "energy")
-    return None
+def _axes(frame: pd.DataFrame, settings: SignalFitSettings) -> dict[str, np.ndarray]:
+    needed = {
+        "score": settings.cut is not None or settings.score_edges,
+        "energy": settings.signal_model in ("oscillation", "peak") or settings.energy_edges,
+    }
+    present = [axis for axis in needed if needed[axis] or optional_column(frame, settings, axis)]
+    return {axis: column_numbers(frame, getattr(settings, axis), axis) for axis in present}
+
+
+def _masses(frame: pd.DataFrame, signal: EventSample, settings: SignalFitSettings) -> np.ndarray | None:
+    column = optional_column(frame, settings, "signal_mass")
+    if column is None or len(np.unique((masses := numbers(frame[column]))[signal.rows])) < 2:
+        return None
+    if np.isnan(masses[signal.rows]).any():
+        raise InputError(f"Column {column!r} is empty in some signal rows. Fill it in.")
+    if settings.signal_model != "peak":
+        raise InputError(
+            f"Column {column!r} holds signal at several masses, which would be added up. Set `signal_model` to "
+            "peak, keep one mass, or `exclude` the column."
+        )
+    return masses
 
 
 def _weights(frame: pd.DataFrame, settings: SignalFitSettings, kind: np.ndarray, notes: Notes) -> np.ndarray:
-    name, is_data = find_column(frame, settings.weight, "weight"), kind == 2
+    name, is_data = find_column(frame, settings.weight, "weight"), kind == DATA
     weight = event_weights(frame[name], is_data)
     if (weight[is_data] < 0).any():
         raise InputError(
@@ -170,40 +224,65 @@ def _varied_weights(frame: pd.DataFrame, settings: SignalFitSettings) -> dict[st
     prefix = f"{settings.weight}_"
     named = find_columns(frame, settings.weight_columns, "weight_columns")
     columns = dict.fromkeys([*(name for name in frame.columns if name.startswith(prefix)), *named])
-    return {name: name.removeprefix(prefix) for name in columns if name not in settings.exclude}
+    others = {*find_columns(frame, settings.exclude, "exclude"), settings.yield_error}
+    return {name: name.removeprefix(prefix) for name in columns if name not in others}
 
 
-def _mark_exact(
-    signal: Sample, background: Sample, settings: SignalFitSettings, notes: Notes
-) -> tuple[Sample, Sample]:
-    """One row, or one row of each sample at each point, states a yield: no simulation looks like that."""
-    s, b = signal.nominal, background.nominal
-    is_histogram = False
-    if 0 < len(s.rows) <= MOST_BINS and 0 < len(b.rows) <= MOST_BINS:
-        s_points, b_points = (set(zip(sample.score, sample.energy, strict=True)) for sample in (s, b))
-        distinct = (len(s_points), len(b_points)) == (len(s.rows), len(b.rows))
-        is_histogram = distinct and 2 * len(s_points & b_points) >= len(s_points)
-    marked = []
-    for name, sample, rows in (("signal", signal, len(s.rows)), ("background", background, len(b.rows))):
-        stated = is_histogram or rows == 1
-        if stated and settings.simulation_noise:
+def _with_errors(
+    frame: pd.DataFrame,
+    signal: EventSample,
+    background: EventSample,
+    settings: SignalFitSettings,
+    notes: Notes,
+) -> tuple[EventSample, EventSample, bool]:
+    """Both samples with each row's variance, and whether the background is given in bins."""
+    column = optional_column(frame, settings, "yield_error")
+    errors = numbers(frame[column]) if column else np.full(len(frame), np.nan)
+    if ((errors < 0) | np.isinf(errors))[np.r_[signal.rows, background.rows]].any():
+        raise InputError(f"Column {column!r} is negative or infinite in some rows. Give standard errors.")
+    points = [
+        np.c_[s.process, s.region, s.score, s.energy, s.weight] for s in (signal.nominal, background.nominal)
+    ]
+    is_binned, marked, guessed = are_histograms(*points), [], []
+    for name, sample in (("signal", signal), ("background", background)):
+        own = errors[sample.rows]
+        given = ~np.isnan(own[sample.run == 0])
+        stated = is_binned or len(given) == 1 or (given.any() and given.all())
+        if stated and not given.any() and settings.simulation_noise:
             notes.add(settings.weight, "read as exact", f"the {name} has one row for each yield")
-        marked.append(replace(sample, exact=stated or not settings.simulation_noise))
-    return marked[0], marked[1]
+            guessed.append(name)
+        variance = np.where(np.isnan(own), sample.variance * (not stated), own**2) * settings.simulation_noise
+        marked.append(replace(sample, variance=variance, exact=bool(stated or not settings.simulation_noise)))
+    if guessed:
+        notes.remarks.append(
+            f"The rows of the {listed(guessed)} were read as exact yields. A column yield_error gives them errors."
+        )
+    return marked[0], marked[1], bool(stated)
+
+
+def _check_regions(events: ScoredEvents) -> None:
+    """A region without data rows would be read as one that saw no event."""
+    background, has_data = events.background.nominal, events.data.has_run.any(axis=(0, 2))
+    expected = np.bincount(background.region, background.weight, len(events.regions))
+    if has_data.any() and (empty := np.flatnonzero(~has_data & (expected > SURELY_SOME))).size:
+        raise InputError(
+            f"The region {events.regions[empty[0]]!r} has no data rows, but expects {expected[empty[0]]:,.0f} "
+            "events. Add its data, leave it out with `where`, or set `blind`."
+        )
 
 
 def _check_totals(events: ScoredEvents) -> None:
     """Catch runs that are not scaled to the exposure, and weight columns that hold factors."""
     samples = {"signal": events.signal, "background": events.background}
-    totals = {name: np.bincount(s.run, s.weight, len(s.has_run)).tolist() for name, s in samples.items()}
+    totals = {name: sample.run_weights().sum(axis=0).tolist() for name, sample in samples.items()}
     for column in events.varied_weights:
-        varied = named_numbers(events.frame, column, "weight_columns")
+        varied = column_numbers(events.frame, column, "weight_columns")
         for name, sample in samples.items():
             chosen = varied[sample.rows]
             totals[name].append(np.where(np.isnan(chosen), sample.weight, chosen) @ (sample.run == 0))
     for name, (nominal, *others) in totals.items():
         for run, total in zip(events.runs[1:], others, strict=True):
-            if nominal > 0 and total and not nominal / _MOST_CHANGE < total < nominal * _MOST_CHANGE:
+            if nominal > 0 and total and not nominal / MOST_CHANGE < total < nominal * MOST_CHANGE:
                 raise InputError(
                     f"The varied run {run!r} has {total:.3g} {name} events, against {nominal:.3g}. Give "
                     "whole weights, not factors, scaled to the same exposure; or `exclude` its column."

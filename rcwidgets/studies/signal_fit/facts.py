@@ -68,6 +68,15 @@ class Fit(Facts):
     """The strength's standard error: from counting alone, with simulation noise, and with systematics too."""
     methods: list[Method]
     warnings: list[str]
+    samples: pd.DataFrame | None = None
+    """bin, region, sample, is_signal, expected, and with data, fitted."""
+    normalisations: pd.DataFrame | None = None
+    """parameter, factor, error, impact: of those that only the data constrain."""
+    is_narrowed: bool = False
+    """Whether the scan stops short for want of an efficiency."""
+    from_workspace: bool = False
+    workspace: str | None = None
+    """The model of a strength, as HistFactory JSON."""
 
 
 class Toys(Facts):
@@ -77,7 +86,7 @@ class Toys(Facts):
     n_thrown: int
     n_failed: int
     limits: Limits | None
-    """None if there were too few toys for the level."""
+    """None if there were too few toys for the level, or the limit is by CLs."""
     counted: bool
     """Whether the limits are summed over every count, so that they have no Monte Carlo error."""
     belt: pd.DataFrame
@@ -86,3 +95,6 @@ class Toys(Facts):
     """search, ratio, p_value, error: how often background alone gives a discovery ratio so large."""
     chances: dict[str, Chance]
     """Of the data: `local` and `global` for the excess, and `fit` for the misfit."""
+    belt_ratios: np.ndarray | None = None
+    """By hypothesis and toy. With `banded`, they give the limits at any level."""
+    banded: np.ndarray | None = None

@@ -1,95 +1,84 @@
 """The fit to the data, and all that follows from it without toys."""
 
-from dataclasses import replace
+import json
 
 import numpy as np
 import pandas as pd
-from scipy.linalg import block_diag
 from scipy.optimize import minimize_scalar
 
 from rcwidgets.core.errors import InputError
+from rcwidgets.stats.likelihood import linear
+from rcwidgets.stats.likelihood.export import with_observations, write_workspace
 from rcwidgets.stats.likelihood.model import Model
 from rcwidgets.stats.likelihood.scan import best_fits, discovery_strengths, scan
 from rcwidgets.stats.toys.significance import search_length
-from rcwidgets.studies.signal_fit.facts import Best, Fit, Method
+from rcwidgets.studies.signal_fit.facts import Best, Fit
+from rcwidgets.studies.signal_fit.prediction import Prediction, signal_events, simplified
 from rcwidgets.studies.signal_fit.prepare import PreparedSignalFit
 
-_FEW_PULLS = 8
 _NEAR = 16.0
 """Positions whose likelihood ratio is within this may lie in a region."""
 _ENOUGH_NEAR = 20
 
 
-def simplified(model: Model, counts: np.ndarray | None, least: float) -> Model:
-    """Without the combinations of many pulls that move the counts by under `least` statistical errors."""
-    if model.n_pulls <= _FEW_PULLS:
-        return model
-    return model.rotated(model.principal_pulls(_signal_events(model, counts), least))
-
-
-def _signal_events(model: Model, counts: np.ndarray | None) -> float:
-    """As large a signal as a fit need consider."""
-    total = model.background.sum()
-    return 10 * np.sqrt(total + 1) + (0 if counts is None else max(counts.sum() - total, 0))
-
-
-def fit_prediction(prediction: PreparedSignalFit) -> tuple[Fit, Model]:
-    counts = prediction.observed
-    positions, model = _resolved(prediction)
-    model, names = _with_modes(model, prediction)
+def fit_prediction(prepared: PreparedSignalFit) -> tuple[Fit, Model]:
+    prediction, counts = prepared.prediction, prepared.prediction.observed
+    positions = _resolved(prediction)
+    model = _with_modes(prediction.model(positions), prediction)
     quick = simplified(model, counts, 1e-6 if len(positions) == 1 else 0.01)
-    keenest = int(np.argmin([quick.strength_error(m, 0.0) for m in range(len(positions))]))
-    position, best, pulls = keenest, None, None
+    null = quick if counts is None else quick.centred(counts, 0, 0.0)
+    keenest = int(np.argmin([linear.strength_error(null, m, 0.0) for m in range(len(positions))]))
+    position, strength, best, fitted = keenest, 0.0, None, model
     if counts is not None:
         free = best_fits(quick, counts)
         lowest = int(np.argmin(np.nan_to_num(free.value, nan=np.inf)))
         position = lowest if free.strength[lowest] > 0 else keenest
-        best, pulls = _best(model, counts, position)
-    strength = best.strength if best else 0.0
-    signal, background = prediction.whole.signal.nominal, prediction.whole.background.nominal
-    scores = signal.score if len(signal.rows) else background.score
+        best = _best(model, counts, position)
+        strength, fitted = best.strength, model.centred(counts, position, best.strength)
+    surface, (pulls, normalisations) = (
+        scan(quick, counts),
+        _pulls(model, fitted, position, strength, counts is not None),
+    )
+    samples = _samples(prediction, model, fitted, position, strength)
     fit = Fit(
-        selection=prediction.settings.selection(),
+        selection=prepared.settings.selection(),
         cut=prediction.cut,
-        score_range=(scores.min(), scores.max()),
-        kept=prediction.kept(),
-        n_merged=sum(entry.action == "bin merged" for entry in prediction.notes.audit),
-        counts_events=not len(signal.rows),
+        score_range=prediction.score_range,
+        kept=prediction.kept,
+        n_merged=sum(entry.action == "bin merged" for entry in prepared.notes.audit),
+        counts_events=prediction.counts_events,
         positions=positions,
         position=position,
         keenest=keenest,
-        surface=scan(quick, counts),
+        surface=surface,
         best=best,
-        search_length=search_length(quick),
-        four_sigma=discovery_strengths(quick, keenest, np.array([4.0])).item(),
-        yields=_yields(prediction, model, position, strength, pulls),
-        pulls=_pulls(model, names, position, strength, pulls),
-        errors=_errors(model, position, strength),
-        methods=[_method(prediction, name) for name in prediction.variations.methods()],
-        warnings=prediction.notes.warnings,
+        search_length=search_length(null),
+        four_sigma=discovery_strengths(null, keenest, np.array([4.0])).item(),
+        yields=_yields(prediction, model, position, samples),
+        pulls=pulls,
+        errors=linear.strength_errors(fitted, position, strength),
+        methods=prediction.methods(),
+        warnings=prepared.notes.warnings,
+        samples=samples,
+        normalisations=normalisations,
+        is_narrowed=prediction.is_narrowed,
+        from_workspace=prediction.workspace is not None,
+        workspace=_workspace(prediction, model, surface.strengths.max()) if len(positions) == 1 else None,
     )
     return fit, model
 
 
-def _resolved(prediction: PreparedSignalFit) -> tuple[np.ndarray, Model]:
+def _resolved(prediction: Prediction) -> np.ndarray:
     """The positions, with enough added near the best fit to draw its region, and the best one itself."""
-    counts, signal = prediction.observed, prediction.signal
-    positions, totals = signal.positions, signal.totals(signal.positions)
+    counts, positions = prediction.observed, prediction.positions
     if counts is None or len(positions) == 1:
-        return positions, prediction.model(*totals)
+        return positions
 
-    def values(totals: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
-        found = simplified(prediction.model(*totals), counts, 0.01).fit(counts).value[0]
+    def values(at: np.ndarray) -> np.ndarray:
+        found = simplified(prediction.model(at), counts, 0.01).fit(counts).value[0]
         return np.nan_to_num(found, nan=np.inf)
 
-    def add(more: np.ndarray) -> tuple[np.ndarray, tuple[np.ndarray, np.ndarray]]:
-        joined, order = np.unique(np.r_[positions, more], return_index=True)
-        yields, noise = (
-            np.concatenate(pair)[order] for pair in zip(totals, signal.totals(more), strict=True)
-        )
-        return joined, (yields, noise)
-
-    found = values(totals)
+    found = values(positions)
     for _ in range(6):
         near = found <= found.min() + _NEAR
         if near.sum() >= _ENOUGH_NEAR:
@@ -98,105 +87,133 @@ def _resolved(prediction: PreparedSignalFit) -> tuple[np.ndarray, Model]:
         dips = np.flatnonzero((found <= np.r_[np.inf, found[:-1]]) & (found <= np.r_[found[1:], np.inf]))
         near[dips[np.argsort(found[dips])[:3]]] = True
         gaps = np.flatnonzero(near[:-1] | near[1:])
-        positions, totals = add(np.linspace(positions[gaps], positions[gaps + 1], 4)[1:-1].ravel())
-        found = values(totals)
+        positions = np.union1d(positions, np.linspace(positions[gaps], positions[gaps + 1], 4)[1:-1])
+        found = values(positions)
     lowest = int(np.argmin(found))
     low, high = positions[max(lowest - 1, 0)], positions[min(lowest + 1, len(positions) - 1)]
     polished = minimize_scalar(
-        lambda position: values(signal.totals(np.array([position]))).item(),
+        lambda position: values(np.array([position])).item(),
         bounds=(low, high),
         options={"xatol": 1e-4 * (high - low)},
     )
-    if polished.fun < found[lowest] - 1e-8:
-        positions, totals = add(np.array([polished.x]))
-    return positions, prediction.model(*totals)
+    return np.union1d(positions, polished.x) if polished.fun < found[lowest] - 1e-8 else positions
 
 
-def _with_modes(model: Model, prediction: PreparedSignalFit) -> tuple[Model, list[str]]:
+def _with_modes(model: Model, prediction: Prediction) -> Model:
     """A multisim's runs are not parameters, so its pulls are the principal modes of their spread."""
-    names = prediction.named_pulls()
-    if len(names) == model.n_pulls:
-        return model, names
-    runs = model.rotated(np.eye(model.n_pulls)[:, len(names) :])
-    modes = runs.principal_pulls(_signal_events(model, prediction.observed), 1e-5)
-    modes = modes * np.where(runs.shifts(0, 0.0).sum(axis=0) @ modes < 0, -1, 1)
-    labels = [f"multisim mode {number}" for number in range(1, modes.shape[1] + 1)]
-    return model.rotated(block_diag(np.eye(len(names)), modes)), names + labels
+    if not prediction.n_multisim_runs:
+        return model
+    runs = np.arange(model.n_pulls) >= model.n_pulls - prediction.n_multisim_runs
+    return linear.principal_pulls(
+        model, runs, signal_events(model, prediction.observed), 1e-5, "multisim mode"
+    )
 
 
-def _best(model: Model, counts: np.ndarray, position: int) -> tuple[Best, np.ndarray]:
-    (value,), (strength,), (pulls,) = best_fits(model, counts, np.array([position]))
+def _best(model: Model, counts: np.ndarray, position: int) -> Best:
+    (value,), (strength,), _ = best_fits(model, counts, np.array([position]))
     without = model.fit(counts, position, 0.0).value.item()
     if np.isnan(value + without):
         raise InputError(
             f"The fit of {counts.sum():,.0f} events to a background of {model.background.sum():.3g} does not "
             "converge. Check that the weights are scaled to the data's exposure."
         )
-    impossible = counts[model.background + model.background_noise == 0].any()
-    best = Best(
+    possible = model.background + model.noise(0, 0.0) + np.abs(model.sides(0, 0.0)).sum(axis=(0, 2))
+    assumed = model.centred(counts, position, strength, least=np.inf)  # only the free normalisations move
+    with_pulls, with_covariance = linear.chi2_forms(assumed, counts, position, strength)
+    return Best(
         strength=strength,
-        discovery=np.inf if impossible else max(without - value, 0.0) * (strength > 0),
+        discovery=np.inf if counts[possible == 0].any() else max(without - value, 0.0) * (strength > 0),
         value=max(value, 0.0),
-        chi2_pulls=replace(model, poisson=False).fit(counts, position, strength).value.item(),
-        chi2_covariance=model.covariance_chi2(counts, position, strength),
+        chi2_pulls=with_pulls,
+        chi2_covariance=with_covariance,
     )
-    return best, pulls
 
 
-def _yields(
-    prediction: PreparedSignalFit, model: Model, position: int, strength: float, pulls: np.ndarray | None
+def _region_names(prediction: Prediction) -> list[str]:
+    return [name for name, bins in prediction.regions.items() for _ in range(bins.start, bins.stop)]
+
+
+def _samples(
+    prediction: Prediction, model: Model, fitted: Model, position: int, strength: float
 ) -> pd.DataFrame:
-    table = prediction.binning.table()
-    table.insert(0, "bin", np.arange(1, len(table) + 1))
-    if not prediction.whole.has_energy:
-        table = table.drop(columns=["energy_low", "energy_high"])
-    table = table.assign(
-        signal=model.signal[position],
-        background=model.background,
-        systematic_error=np.linalg.norm(model.shifts(position, 0.0), axis=1),
-        simulation_error=np.sqrt(model.background_noise),
+    n_bins, n_samples = len(model.background), len(model.samples)
+    table = pd.DataFrame(
+        {
+            "bin": np.tile(np.arange(1, n_bins + 1), n_samples),
+            "region": _region_names(prediction) * n_samples,
+            "sample": [sample.name for sample in model.samples for _ in range(n_bins)],
+            "is_signal": np.repeat(np.arange(n_samples) >= len(model.backgrounds), n_bins),
+            "expected": model.yields(position, 1.0).ravel(),
+        }
     )
-    if pulls is None:
-        return table
-    background, signal = model.yields(position, strength, pulls)
-    return table.assign(data=prediction.observed, fitted_background=background, fitted_signal=signal)
+    return (
+        table
+        if prediction.observed is None
+        else table.assign(fitted=fitted.yields(position, strength).ravel())
+    )
+
+
+def _yields(prediction: Prediction, model: Model, position: int, samples: pd.DataFrame) -> pd.DataFrame:
+    def total(column: str, of_signal: bool) -> np.ndarray:
+        return np.bincount(samples["bin"] - 1, samples[column] * (samples["is_signal"] == of_signal))
+
+    table = prediction.edges.assign(
+        signal=total("expected", True),
+        background=total("expected", False),
+        systematic_error=np.linalg.norm(np.hypot(*model.sides(position, 0.0)), axis=1),
+        simulation_error=np.sqrt(model.noise(position, 0.0)),
+    )
+    table.insert(0, "bin", np.arange(1, len(table) + 1))
+    if prediction.observed is not None:
+        table = table.assign(
+            data=prediction.observed,
+            fitted_background=total("fitted", False),
+            fitted_signal=total("fitted", True),
+        )
+    return table.assign(region=_region_names(prediction)) if len(prediction.regions) > 1 else table
 
 
 def _pulls(
-    model: Model, names: list[str], position: int, strength: float, pulls: np.ndarray | None
-) -> pd.DataFrame:
-    errors, impacts = model.pull_errors(position, strength)
-    background, signal = model.background, model.signal[position]
+    model: Model, fitted: Model, position: int, strength: float, has_data: bool
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The constrained parameters and the free ones, each by falling impact. Fixed ones are in neither."""
+    errors, impacts = linear.pull_errors(fitted, position, strength)
+    values = np.zeros(model.n_pulls) + fitted.centres
+    steps = (
+        np.r_[np.zeros((1, model.n_pulls)), np.eye(model.n_pulls), -np.eye(model.n_pulls)] * ~model.is_free
+    )
+    totals = model.yields(position, 1.0, model.centres + steps).sum(axis=2)
+    (background, background_down), (signal, signal_down) = (
+        np.split((moved[1:] - moved[0]) / (moved[0] or 1), 2)
+        for moved in (part.sum(axis=1) for part in np.split(totals, [len(model.backgrounds)], axis=1))
+    )
     table = pd.DataFrame(
         {
-            "systematic": pd.Series(names, dtype="str"),
-            **({} if pulls is None else {"pull": pulls}),
+            "systematic": pd.Series([pull.name for pull in model.pulls], dtype="str"),
+            **({"pull": values} if has_data else {}),
             "error": errors,
             "impact": impacts,
-            "background_shift": background @ model.background_shifts / (background.sum() or 1),
-            "signal_shift": signal @ model.signal_shifts[position] / (signal.sum() or 1),
+            "background_shift": background,
+            "signal_shift": signal,
+            "background_shift_down": background_down,
+            "signal_shift_down": signal_down,
         }
     )
-    return table.sort_values("impact", key=np.abs, ascending=False, kind="stable", ignore_index=True)
+    free = table[["systematic", "error", "impact"]].rename(columns={"systematic": "parameter"})
+    free.insert(1, "factor", 1 + values)
+    moves = np.array([pull.low < pull.high for pull in model.pulls], bool)
+    constrained, free = (
+        part.sort_values("impact", key=np.abs, ascending=False, kind="stable", ignore_index=True)
+        for part in (table[~model.is_free], free[model.is_free & moves])
+    )
+    return constrained, free
 
 
-def _errors(model: Model, position: int, strength: float) -> tuple[float, float, float]:
-    noisy = model.rotated(np.zeros((model.n_pulls, 0)))
-    exact = replace(noisy, background_noise=0 * model.background_noise, signal_noise=0 * model.signal_noise)
-    first, second, third = (each.strength_error(position, strength) for each in (exact, noisy, model))
-    return first, second, third
-
-
-def _method(prediction: PreparedSignalFit, name: str) -> Method:
-    variations = prediction.variations
-    members = variations.unisims.values() if name == "unisim" else variations.multisims.values()
-    runs = {run for group in members for run in group} - {0}
-    shifts = variations.shifts(prediction.background_totals[0], name)
-    return Method(
-        name=name,
-        used=name in variations.used,
-        n_runs=len(runs),
-        n_parameters=len(variations.unisims) if name == "unisim" else 0,
-        covariance=shifts @ shifts.T,
-        noise=prediction.shift_noise(name),
+def _workspace(prediction: Prediction, model: Model, most_strength: float) -> str:
+    """Without data, its observations are the expected background."""
+    counts = model.nominal(0, 0.0) if prediction.observed is None else prediction.observed
+    if prediction.workspace is not None:
+        return json.dumps(with_observations(prediction.workspace, prediction.regions, counts))
+    return json.dumps(
+        write_workspace(model, prediction.regions, counts, float(f"{max(most_strength, 10):.2g}"))
     )

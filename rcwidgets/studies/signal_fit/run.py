@@ -9,6 +9,7 @@ from rcwidgets.stats.likelihood import Model
 from rcwidgets.studies.signal_fit.builtin import builtin_events
 from rcwidgets.studies.signal_fit.calibration import calibrate
 from rcwidgets.studies.signal_fit.fitting import fit_prediction
+from rcwidgets.studies.signal_fit.from_workspace import load_workspace
 from rcwidgets.studies.signal_fit.prepare import PreparedSignalFit, blinded, prepare
 from rcwidgets.studies.signal_fit.result import SignalFitResult
 from rcwidgets.studies.signal_fit.settings import SignalFitSettings
@@ -24,7 +25,9 @@ class AsymptoticFit(NamedTuple):
 
 
 def load(data: Data, settings: SignalFitSettings) -> Dataset:
-    """The scored events of a file or a DataFrame; with None, simulated ones. If blind, without the data."""
+    """A table or a HistFactory workspace; with None, simulated events. If blind, without the data."""
+    if (workspace := load_workspace(data)) is not None:
+        return blinded(workspace, settings)
     whole = builtin_events(settings.signal_model) if data is None else read_table(data, settings)
     return select_rows(blinded(whole, settings), settings.where)
 
@@ -34,9 +37,8 @@ def fit(prepared: PreparedSignalFit, monitor: Monitor | None = None) -> Asymptot
     with watching(monitor):
         found, model = fit_prediction(prepared)
     settings, audit = prepared.settings.replace(n_toys=0), audit_table(prepared.notes.audit)
-    return AsymptoticFit(
-        SignalFitResult(settings=settings, source=prepared.dataset.source, audit=audit, fit=found), model
-    )
+    source = prepared.dataset.source.model_copy(update={"remarks": tuple(prepared.notes.remarks)})
+    return AsymptoticFit(SignalFitResult(settings=settings, source=source, audit=audit, fit=found), model)
 
 
 def judge(
@@ -55,7 +57,8 @@ def judge(
 
     with watching(monitor) as monitor:
         monitor.offer(latest)
-        for so_far in calibrate(fitted.model, prepared.observed, fitted.result.fit, settings, monitor):  # noqa: B007
+        counts = prepared.prediction.observed
+        for so_far in calibrate(fitted.model, counts, fitted.result.fit, settings, monitor):  # noqa: B007
             monitor.offer(latest)
     return latest()
 

@@ -18,6 +18,9 @@ def all_tables(answer: Answer) -> dict[str, pd.DataFrame]:
         "goodness": goodness(answer),
         "covariance": covariance(answer),
     }
+    for name in ("samples", "normalisations"):
+        if (table := getattr(answer.fit, name)) is not None and len(table):
+            tables[name] = table
     if answer.is_search:
         tables["region"] = region(answer)
     if answer.toys and answer.method != "asymptotic":

@@ -12,7 +12,12 @@ from rcwidgets.studies.signal_fit.views import error_figures
 from rcwidgets.studies.signal_fit.views.wording import at, number
 
 _SOURCES = ("from counting the data", "from the finite simulation", "from systematic errors")
-_SHIFTS = {"background_shift": "+.1%", "signal_shift": "+.1%"}
+_SHIFTS = {
+    "background_shift": "Background, up",
+    "background_shift_down": "Background, down",
+    "signal_shift": "Signal, up",
+    "signal_shift_down": "Signal, down",
+}
 
 
 def systematics(answer: Answer) -> Iterator[Block]:
@@ -24,8 +29,18 @@ def systematics(answer: Answer) -> Iterator[Block]:
             f"{strong(number(fit.errors[2]))}. Its parts add in squares:"
         )
         yield Cards([(number(part), source) for part, source in zip(parts, _SOURCES, strict=True)])
+    if fit.normalisations is not None and len(fit.normalisations):
+        yield Table(
+            fit.normalisations,
+            f"The factors that only the data constrain. Impact is how far {name} moves when one rises by its error.",
+            headers={column: column.capitalize() for column in fit.normalisations},
+            formats={"factor": ".3f", "error": ".3f", "impact": "+.2g"},
+            max_rows=12,
+        )
     if fit.pulls.empty:
-        yield Text("The fit has no systematics. Add varied runs, or set background_error or signal_error.")
+        yield Text(
+            "The fit has no constrained systematics. Varied runs, normalisations and a covariance add them."
+        )
     else:
         yield Plot(
             partial(error_figures.pulls, answer),
@@ -33,10 +48,10 @@ def systematics(answer: Answer) -> Iterator[Block]:
             f"means that the data constrain it. Right: how far {name} moves when it rises by its bar.",
         )
         yield Table(
-            fit.pulls,
-            "The last two columns are the change in the total yield for one standard deviation.",
-            headers={column: column.replace("_", " ").capitalize() for column in fit.pulls},
-            formats={"pull": "+.2f", "error": ".2f", "impact": "+.2g"} | _SHIFTS,
+            fit.pulls[[*(c for c in fit.pulls if c not in _SHIFTS), *(c for c in _SHIFTS if c in fit.pulls)]],
+            "Up and down are the change in the total yield for one standard deviation to that side.",
+            headers={column: _SHIFTS.get(column, column.capitalize()) for column in fit.pulls},
+            formats={"pull": "+.2f", "error": ".2f", "impact": "+.2g"} | dict.fromkeys(_SHIFTS, "+.1%"),
             max_rows=12,
         )
     if fit.methods and fit.yields["background"].any():

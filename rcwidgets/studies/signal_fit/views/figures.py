@@ -6,7 +6,7 @@ from matplotlib.colors import TwoSlopeNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from rcwidgets.display.figures import BLUE, FAINT, GREY, INK, ORANGE, legend, new_figure, shortened
+from rcwidgets.display.figures import BLUE, GREY, INK, ORANGE, legend, new_figure
 from rcwidgets.stats.chance import asymptotic_chance
 from rcwidgets.stats.confidence import asymptotic_critical, chi2_critical
 from rcwidgets.studies.signal_fit.answer import Answer
@@ -72,7 +72,8 @@ def profile(answer: Answer) -> Figure:
     critical, label = asymptotic_critical(surface, answer.settings.level)[0], "Critical value, asymptotic"
     if answer.toys and answer.method != "asymptotic":
         critical, label = answer.toys.belt["critical"].to_numpy(), "Critical value, from toys"
-    axes.plot(strengths, critical, color=ORANGE, lw=1, label=label)
+    if not answer.is_cls:
+        axes.plot(strengths, critical, color=ORANGE, lw=1, label=label)
     if surface.ratio is None:
         axes.plot(strengths, surface.distance[0] ** 2, color=INK, label="If data equal the background")
     else:
@@ -94,41 +95,6 @@ def profile(answer: Answer) -> Figure:
         xlabel=answer.strength.label,
         ylabel="Likelihood ratio, -2 Δln L",
     )
-    legend(axes, **_BESIDE)
-    return figure
-
-
-def spectrum(answer: Answer) -> Figure:
-    """The bins side by side, slice after slice, over the excess above the background."""
-    figure, (axes, below) = new_figure(2, height=4.4, sharex=True, height_ratios=[2, 1])
-    table = answer.fit.yields
-    x, edges = table["bin"].to_numpy(), np.arange(len(table) + 1) + 0.5
-    limit = answer.expected_limit if answer.is_sensitive else 1.0
-    background = table.get("fitted_background", table["background"])
-    signal = table.get("fitted_signal", table["signal"] * (limit if np.isfinite(limit) else 1.0))
-    error = answer.background_errors
-    axes.stairs(background, edges, fill=True, color=FAINT, label="Background")
-    axes.stairs(
-        background + signal, edges, baseline=background, fill=True, color=ORANGE, alpha=0.75, label="Signal"
-    )
-    below.stairs(error, edges, baseline=-error, fill=True, color=GREY, alpha=0.25, lw=0)
-    below.stairs(signal, edges, baseline=None, color=ORANGE, lw=1.5)
-    if "data" in table:
-        style = {"yerr": np.sqrt(table["data"].clip(lower=1)), "fmt": "o", "ms": 3, "lw": 1, "color": INK}
-        axes.errorbar(x, table["data"], label="Data", **style)
-        below.errorbar(x, table["data"] - background, **style)
-    axes.set(ylabel="Events", xlim=edges[[0, -1]], ylim=(0, None))
-    below.set_ylabel("Above background")
-    axis = "energy" if "energy_low" in table else "score"
-    step = -(-len(table) // 12)
-    below.set_xticks(edges[:-1:step], [f"{low:.3g}" for low in table[f"{axis}_low"][::step]], fontsize=7.5)
-    below.set_xlabel(f"{shortened(getattr(answer.settings, axis))} at the bin's lower edge")
-    slices = table.groupby("score_low")["bin"].min()
-    for low, first in slices.items() if axis == "energy" and len(slices) > 1 else ():
-        for panel in (axes, below):
-            panel.axvline(first - 0.5, color=GREY, lw=0.8)
-        text = f" score from {low:.3g}" if len(slices) < 6 else f" {low:.3g}"
-        axes.text(first - 0.5, 1.01, text, transform=axes.get_xaxis_transform(), va="bottom")
     legend(axes, **_BESIDE)
     return figure
 

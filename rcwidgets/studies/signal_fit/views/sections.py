@@ -11,7 +11,7 @@ from rcwidgets.stats.chance import asymptotic_chance
 from rcwidgets.stats.confidence import chi2_critical
 from rcwidgets.studies.signal_fit import tables
 from rcwidgets.studies.signal_fit.answer import Answer
-from rcwidgets.studies.signal_fit.views import figures, wording
+from rcwidgets.studies.signal_fit.views import figures, spectrum, wording
 from rcwidgets.studies.signal_fit.views.wording import at, number, sigmas
 
 
@@ -23,11 +23,12 @@ def summary(answer: Answer) -> Iterator[Block]:
     if fit.best:
         cards.insert(0, (f"{fit.yields['data'].sum():,.0f}", "events observed"))
         cards.append((number(fit.yields["fitted_signal"].sum()), "signal events at the best fit"))
-    if not fit.counts_events:
+    if not fit.counts_events and not fit.from_workspace:
         cards.append((f"{fit.kept[0]:.0%}", "of the signal passes the cut"))
     if chance := answer.chances.get("fit"):
         cards.append((f"{chance.p:.2g}", "goodness of fit (poor below 0.01)"))
     yield Cards(cards)
+    yield Text(wording.contents(answer), "aside")
     if answer.is_sensitive:
         seen = "The data allow the blue area. " if fit.best else ""
         yield Plot(
@@ -41,14 +42,15 @@ def events(answer: Answer) -> Iterator[Block]:
     fit = answer.fit
     yield Text(wording.selection(answer))
     shown = "after the fit" if fit.best else "with a signal at the expected limit"
-    yield Plot(
-        partial(figures.spectrum, answer),
-        f"Events in each bin, {shown}. The grey band below is the background's error before the fit.",
-    )
+    for regions in spectrum.region_rows(answer):
+        yield Plot(
+            partial(spectrum.spectrum, answer, regions),
+            f"Events in each bin, {shown}. The grey band below is the background's error before the fit.",
+        )
     if fit.best:
         yield from _goodness(answer)
     yields = fit.yields
-    columns = {"Bin": yields["bin"]} | {
+    columns = {name.capitalize(): yields[name] for name in ("bin", "region") if name in yields} | {
         axis.capitalize(): [f"{low:.4g} to {high:.4g}" for low, high in yields.filter(like=axis).to_numpy()]
         for axis in ("score", "energy")
         if f"{axis}_low" in yields
@@ -76,7 +78,7 @@ def _goodness(answer: Answer) -> Iterator[Block]:
             f"{counted(row['degrees_of_freedom'], 'degree')} of freedom, p = {row['p_value']:.2g} ({how})."
         )
     yield Text(
-        f"Chi-square at the best fit is {row['chi2_pulls']:.6f} with pull terms and "
+        f"With every systematic taken as linear, chi-square at the best fit is {row['chi2_pulls']:.6f} with pull terms and "
         f"{row['chi2_covariance']:.6f} in the covariance form.",
         "aside",
     )
@@ -99,7 +101,7 @@ def sensitivity(answer: Answer) -> Iterator[Block]:
     headers = dict(zip(tables.BAND_NAMES, ["−2σ", "−1σ", "Median", "+1σ", "+2σ"], strict=True))
     yield Table(
         table.iloc[some].drop(columns="method"),
-        f"The {answer.level} upper limit on {name} that background alone would give ({answer.method}).",
+        f"The {answer.level} upper limit on {name} that background alone would give ({answer.method}{' CLs' * answer.is_cls}).",
         headers=headers | {answer.position.name: answer.position.heading},
     )
 

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rcwidgets.display.blocks import counted, strong
+from rcwidgets.display.blocks import counted, listed, strong
 from rcwidgets.display.html import format_value
 from rcwidgets.stats.chance import Chance
 from rcwidgets.studies.signal_fit.answer import Answer, Interval
 
 _POOR_FIT = 0.01
-_FEW_EVENTS = 10
+_LOOSE = 3
+"""The error of a free normalisation beyond which the data say nothing of it."""
 
 
 def number(value: float) -> str:
@@ -46,7 +47,10 @@ def headline(answer: Answer) -> str:
     doubt = (
         f" {strong('But the model fits the data poorly,')} so distrust this." if fits_poorly(answer) else ""
     )
-    return _finding(answer) + doubt
+    low, high = map(number, answer.fit.positions[[0, -1]])
+    reach = f" Only positions from {low} to {high} could be tested." * answer.fit.is_narrowed
+    rough = f" {strong('Provisional')} until toys calibrate it." * (answer.is_search and answer.needs_toys)
+    return _finding(answer) + reach + rough + doubt
 
 
 def _finding(answer: Answer) -> str:
@@ -58,13 +62,16 @@ def _finding(answer: Answer) -> str:
         reason = "Blind analysis" if answer.settings.blind else "The table has no data"
         return (
             f"{strong(reason + ':')} sensitivity only. If there is no signal, expect to exclude {name} above "
-            f"{strong(number(answer.expected_limit))} at {answer.level} confidence{where}."
+            f"{strong(number(answer.expected_limit))} at {answer.level} confidence{' by CLs' * answer.is_cls}{where}."
         )
     if answer.excludes_zero:
         return f"{_excess(answer)} {_measurement(answer)}"
     limit = strong(number(answer.limits.region.high[fit.keenest]))
+    verdict = strong("No significant signal.")
+    if answer.is_cls and fit.best and answer.excess.sigma >= 2:
+        verdict = f"{_excess(answer)} The best fit is {name} = {number(fit.best.strength)}{at(answer, fit.position)}."
     return (
-        f"{strong('No significant signal.')} The {answer.level} upper limit on {answer.strength.phrase} is "
+        f"{verdict} The {answer.level} {'CLs ' * answer.is_cls}upper limit on {answer.strength.phrase} is "
         f"{limit}{where}. Background alone would typically give {number(answer.expected_limit)}."
     )
 
@@ -109,8 +116,28 @@ def _measurement(answer: Answer) -> str:
     )
 
 
+def contents(answer: Answer) -> str:
+    """The regions, samples and systematics that were fitted."""
+    fit, samples = answer.fit, answer.fit.samples
+    families = (
+        fit.pulls["systematic"].str.replace(r" mode \d+$|\[\d+\]$", "", regex=True).value_counts(sort=False)
+    )
+    names = {
+        "Regions": list(fit.yields["region"].unique()) if "region" in fit.yields else [],
+        "Backgrounds": [] if samples is None else list(samples["sample"][~samples["is_signal"]].unique()),
+        "Free": [] if fit.normalisations is None else list(fit.normalisations["parameter"]),
+        "Systematics fitted": [f"{name} ({n} parameters)" if n > 1 else name for name, n in families.items()]
+        or ["none"],
+    }
+    return " ".join(
+        f"{title}: {listed(held, 20)}." for title, held in names.items() if held and held != ["background"]
+    )
+
+
 def selection(answer: Answer) -> str:
     fit = answer.fit
+    if fit.from_workspace:
+        return f"The workspace has {counted(len(fit.yields), 'bin')}."
     chosen = ", chosen from the simulation alone," if fit.selection["cut"] is None else ""
     cut = (
         f"The cut at a score of {strong(f'{fit.cut:.6g}')}{chosen}"
@@ -128,6 +155,8 @@ def selection(answer: Answer) -> str:
 def calibration(answer: Answer) -> str:
     """How the interval or limit was found."""
     toys = answer.toys
+    if answer.is_cls:
+        return "The limits are by CLs, with the asymptotic distribution of the one-sided likelihood ratio."
     if answer.method == "exact":
         return "The limits are Feldman and Cousins', summed exactly over every possible count."
     if toys and answer.method == "toys":
@@ -151,8 +180,22 @@ def warnings(answer: Answer) -> Iterator[str]:
         )
     if toys and toys.n_failed:
         yield f"{counted(toys.n_failed, 'toy')} of {toys.n_thrown:,} failed to fit, and were left out."
-    if answer.method == "asymptotic" and answer.is_sensitive and background < _FEW_EVENTS:
-        yield "With so few events, asymptotic figures can be far off. Run toys before quoting them."
+    if answer.method == "asymptotic" and answer.is_sensitive and answer.has_few_events:
+        remedy = (
+            "Check them with limit feldman-cousins and toys"
+            if answer.is_cls
+            else "Run toys before quoting them"
+        )
+        yield f"With so few events, asymptotic limits can be far off. {remedy}."
+    if answer.is_search and answer.needs_toys:
+        yield "Without toys, a region in two parameters can hold the truth far less often than its level says."
+    if fit.normalisations is not None and len(
+        loose := fit.normalisations.query(f"error > {_LOOSE} * (1 + factor)")
+    ):
+        yield (
+            f"The data cannot tell {listed(loose['parameter'])} from the signal or from another background. Add a "
+            "control region, or constrain it."
+        )
     if answer.is_search and answer.excludes_zero and fit.position in (0, len(fit.positions) - 1):
         yield "The best fit is at the end of the scan. Widen it with position_low or position_high."
     for method in fit.methods:
