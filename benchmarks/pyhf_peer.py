@@ -8,7 +8,7 @@ from scipy.optimize import brentq
 
 
 def pyhf_model(spec: dict[str, Any], optimizer: str = "scipy") -> tuple[Any, Any, list[float]]:
-    """The module, the model and the data. Minuit is set tighter than its default, which is too rough to judge by."""
+    """The module, the model and the data. The optimizers are set tighter than by default, to judge by."""
     import pyhf
 
     logging.getLogger("pyhf").setLevel(logging.CRITICAL)

@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 import click
 
 from rcwidgets.catalog import find_template
+from rcwidgets.cli.options import SingleOption
 from rcwidgets.cli.serving import server_arguments, server_options
 
 _CELL = """import os
@@ -23,8 +24,12 @@ _POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; frame-a
 
 @click.command()
 @click.argument("data", required=False, type=click.Path(exists=True, dir_okay=False))
-@click.option("--template", default="root-cause", show_default=True, help="The study to start with.")
-@click.option("--theme", type=click.Choice(["light", "dark"]), default="light", show_default=True)
+@click.option(
+    "--template", cls=SingleOption, default="root-cause", show_default=True, help="The study to start with."
+)
+@click.option(
+    "--theme", cls=SingleOption, type=click.Choice(["light", "dark"]), default="light", show_default=True
+)
 @server_options
 def command(data: str | None, template: str, theme: str, port: int | None, no_browser: bool) -> None:
     """Open the explorer as an app. DATA is a table or a saved result."""

@@ -4,11 +4,16 @@ from pathlib import Path
 
 import click
 
+from rcwidgets.cli.options import SingleOption
+
 
 @click.command()
 @click.argument("plan", type=click.Path(path_type=Path))
 @click.option(
-    "--out", type=click.Path(path_type=Path), help="Folder for the reports, in place of the plan's."
+    "--out",
+    cls=SingleOption,
+    type=click.Path(path_type=Path),
+    help="Folder for the reports, in place of the plan's.",
 )
 @click.option("--force", is_flag=True, help="Redo reports that are finished and unchanged.")
 @click.pass_context

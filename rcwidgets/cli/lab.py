@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from rcwidgets.cli.options import SingleOption
 from rcwidgets.cli.serving import server_arguments, server_options
 from rcwidgets.core.errors import InputError
 from rcwidgets.core.shipped import shipped_folder
@@ -19,6 +20,7 @@ _OFFLINE = (
 @click.command(context_settings={"ignore_unknown_options": True})
 @click.option(
     "--folder",
+    cls=SingleOption,
     type=click.Path(path_type=Path),
     default="rcwidgets-notebooks",
     show_default=True,

@@ -6,10 +6,17 @@ from typing import Any
 
 import click
 
+from rcwidgets.cli.options import SingleOption
+
 
 def server_options(command: Callable[..., Any]) -> Callable[..., Any]:
     options = [
-        click.option("--port", type=click.IntRange(0, 65535), help="By default, the first free usual one."),
+        click.option(
+            "--port",
+            cls=SingleOption,
+            type=click.IntRange(0, 65535),
+            help="By default, the first free usual one.",
+        ),
         click.option("--no-browser", is_flag=True, help="Print the address without opening it."),
     ]
     for option in reversed(options):

@@ -13,7 +13,7 @@ def as_pairs(values: Any, setting: str) -> Any:
 
 
 def named_numbers(pairs: Iterable[str], word: str | None = None) -> dict[str, float | None]:
-    """`word` may stand in place of a number, and gives None. Raises the `ValueError` that a validator needs."""
+    """`word` may stand in place of a number, and gives None. Raises a validator's `ValueError`."""
     found: dict[str, float | None] = {}
     for pair in pairs:
         name, _, text = (part.strip() for part in pair.rpartition("="))

@@ -16,8 +16,8 @@ def _numbers(folder: str | Path, pattern: str) -> np.ndarray:
         return np.loadtxt(found[0])
     except (IndexError, OSError, ValueError):
         raise InputError(
-            f"{str(folder)!r} has no readable file named like *{pattern}.txt. Give the folder of MiniBooNE's 2018 "
-            "neutrino-mode release."
+            f"{str(folder)!r} has no readable file named like *{pattern}.txt. Give the folder of MiniBooNE's "
+            "2018 neutrino-mode release."
         ) from None
 
 

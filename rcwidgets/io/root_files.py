@@ -16,7 +16,7 @@ from rcwidgets.io.limits import check_shape
 from rcwidgets.io.words import quoted
 
 LEADING = 4
-"""Values kept of a branch of varying length. It is fixed, so that all files of a study have the same columns."""
+"""Values kept of a branch of varying length. It is fixed, so that all files give the same columns."""
 
 _NUMBER = r"(std::)?(bool|float|double|u?int\d+_t|Double32_t|Float16_t)"
 _FLAT = re.compile(rf"({_NUMBER}|(std::)?string|TString|char\*)(\[\d+\])*|std::array<[\w:]+, ?\d+>")
@@ -74,7 +74,7 @@ def _fixed(name: str, values: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
 def nested_columns(
     name: str, values: Any, is_counted: bool, notes: Notes
 ) -> Iterator[tuple[str, np.ndarray]]:
-    """Of an Awkward array: each leaf of a leaf list, and a varying list as its count and its leading values."""
+    """Of an Awkward array: each leaf of a leaf list, and a varying list as its count and first values."""
     ak = import_extra("awkward", "root", "A ROOT file")
     if values.fields:
         for leaf in values.fields:

@@ -5,6 +5,7 @@ import json
 import shutil
 from collections.abc import Callable
 from functools import cache
+from glob import glob, has_magic
 from importlib.metadata import version
 from pathlib import Path
 
@@ -80,6 +81,9 @@ def _fingerprint(job: Job, digest: Callable[[str], str]) -> str:
 
 
 def _digest(path: str) -> str:
+    if has_magic(path) and not Path(path).expanduser().exists():  # a pattern stands for the files that match
+        matches = sorted(glob(str(Path(path).expanduser())))  # noqa: PTH207
+        return "".join(Path(match).name + _digest(match) for match in matches if Path(match).is_file())
     try:
         with Path(path).expanduser().open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()

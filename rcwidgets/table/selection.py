@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -27,7 +28,7 @@ def distinct_values(column: pd.Series) -> list[str]:
 
 
 def select_rows(dataset: Dataset, conditions: Sequence[str]) -> Dataset:
-    """Rows that meet every condition, but values asked of one column are alternatives. Nothing is evaluated."""
+    """Rows that meet every condition, but values asked of one column are alternatives. No code is run."""
     frame = dataset.frame
     masks: dict[str | int, np.ndarray] = {}
     for number, (name, sign, value) in enumerate(
@@ -97,7 +98,7 @@ def _compared(frame: pd.DataFrame, name: str, sign: str, value: str) -> np.ndarr
         raise InputError(f"`where` compares column {name!r} by {sign}, but it holds text. Use = or != on it.")
     try:
         if text in frame.columns and not _is_number(text):
-            limit = frame[text]
+            limit: Any = frame[text]
         else:
             limit = pd.Timestamp(datetime.fromisoformat(text)) if is_date else float(text)
             limit = limit.tz_localize(column.dt.tz) if is_date and limit.tz is None else limit
@@ -105,6 +106,6 @@ def _compared(frame: pd.DataFrame, name: str, sign: str, value: str) -> np.ndarr
     except (TypeError, ValueError):
         wanted = "a date such as 2024-03-31" if is_date else "a number"
         raise InputError(
-            f"`where` compares column {name!r} with {text!r}. Give {wanted}, or another such column. Formulas "
-            "are not evaluated."
+            f"`where` compares column {name!r} with {text!r}. Give {wanted}, or another such column. "
+            "Formulas are not evaluated."
         ) from None

@@ -164,10 +164,21 @@ class Names(Control):
         self.input.show([] if value is None else value if isinstance(value, list | tuple) else [value])
 
 
+class Files(Names):
+    """Paths or patterns."""
+
+    def _build(self) -> list[w.Widget]:
+        self.input = Picker(
+            True, lambda chosen: self._edited([*map(full_path, chosen)]), "Add a path or a pattern"
+        )
+        upload = Upload("Upload", lambda path: self.input.add(str(path)))
+        return [box("row", self.input, upload), upload.note]
+
+
 def control_for(setting: Setting, on_edit: Callable[[Any], object]) -> Control:
     kind: type[Control] = EntryControl
     if setting.many or Role.COLUMN in setting.roles:
-        kind = Names
+        kind = Files if Role.FILE in setting.roles else Names
     elif setting.kind is bool and not setting.optional:
         kind = Switch
     elif setting.choices or setting.kind is bool:

@@ -57,7 +57,7 @@ class Picker(w.Box):
     def commit(self) -> None:
         """Choose what was typed and left in the box, unless it is only part of a name."""
         if (typed := self.search.value) and self.matches.options[:1] == (typed,):
-            self._add(typed)
+            self.add(typed)
 
     def _list(self) -> None:
         typed = self.search.value
@@ -75,15 +75,15 @@ class Picker(w.Box):
 
     def _submitted(self, _: w.Widget, content: dict[str, Any], __: object) -> None:
         if content.get("event") == "submit" and self.search.value and self.matches.options:
-            self._add(self.matches.options[0])
+            self.add(self.matches.options[0])
             self.search.blur()
 
     def _clicked(self, change: dict[str, Any]) -> None:
         if change["new"] is not None and not self._listing:
-            self._add(change["new"])
+            self.add(change["new"])
             self.matches.blur()
 
-    def _add(self, name: str) -> None:
+    def add(self, name: str) -> None:
         self.search.value = ""
         self.show(list(dict.fromkeys([*self.chosen, name])) if self._many else [name])
         self._on_change(self.chosen)

@@ -126,7 +126,7 @@ class Runner:
             self.activity, self.news, self.outcome = "", "", "The earlier result was not blind, and is gone."
 
     def settled(self) -> Result:
-        """The result, once nothing in it is provisional that its table can settle. Raises what refused that."""
+        """The result, once nothing is provisional that its table can settle; or the error that refused it."""
         with self._lock:
             if not self.activity:
                 self._refresh_later()
@@ -199,7 +199,7 @@ class Runner:
             self.lane.submit(lambda _: None)
 
     def _whole_run(self) -> Settings | None:
-        """The settings of the run that should follow a rough result by itself, if the controls ask for more."""
+        """The settings of the run that follows a rough result by itself, if the controls ask for more."""
         wanted = self._inputs.settings
         if self.result is None or self.stale() or not self.result.is_rough():
             return None

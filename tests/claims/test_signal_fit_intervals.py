@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import rcwidgets as rc
+from benchmarks.coverage import lopsided_coverage
 from rcwidgets.stats.confidence import accepted
 from rcwidgets.stats.likelihood.model import Model
 from rcwidgets.stats.likelihood.scan import scan
@@ -83,3 +84,8 @@ def test_the_region_of_two_parameters_covers_the_truth_between_the_points_of_its
             truth, belt.surface.strengths[between], critical[between]
         )
         assert 880 <= inside.sum() <= 930
+
+
+@pytest.mark.parametrize("truth", [0.0, 2.0])
+def test_the_interval_covers_with_lopsided_systematics_and_toys_around_each_fit(truth):
+    assert 0.88 <= lopsided_coverage(truth, n_experiments=1500, n_toys=49) <= 0.93

@@ -76,7 +76,7 @@ def test_parquet(read, lots, assert_lots, monkeypatch):
 
 
 @pytest.mark.parametrize("make", ["mktree", "mkrntuple"])
-def test_a_root_tree_gives_its_flat_branches(read, tmp_path, make):
+def test_a_root_tree_gives_its_branches_and_the_leading_values_of_lists(read, tmp_path, make):
     events = {
         "energy": np.float32([1.5, -999, 2.5]),
         "signal": np.array([True, False, True]),
@@ -89,8 +89,20 @@ def test_a_root_tree_gives_its_flat_branches(read, tmp_path, make):
     np.testing.assert_array_equal(dataset.frame["energy"], [1.5, np.nan, 2.5])
     assert dataset.frame["signal"].tolist() == [True, False, True]
     assert dataset.frame["p[1]"].tolist() == [1, 3, 5]
-    assert ("hits", "left out") in [entry[:2] for entry in dataset.audit]
-    assert not [name for name in dataset.frame if name.startswith("hits")]
+    assert dataset.frame["nhits" if make == "mktree" else "hits.count"].tolist() == [1, 0, 2]
+    np.testing.assert_array_equal(
+        dataset.frame[["hits[0]", "hits[1]"]].T, [[1, np.nan, 2], [np.nan, np.nan, 3]]
+    )
+
+
+def test_a_leaf_list_gives_a_column_for_each_leaf(read, tmp_path, monkeypatch):
+    """uproot cannot write a leaf list, so a branch of the same bytes is interpreted as one."""
+    leaves = np.dtype([("x", ">f8"), ("y", ">f8")])
+    with uproot.recreate(tmp_path / "events.root") as file:
+        file.mktree("events", {"point": np.arange(6.0).reshape(3, 2)})
+    monkeypatch.setattr(uproot.TBranch, "interpretation", property(lambda _: uproot.AsDtype(leaves)))
+    frame = read((tmp_path / "events.root").read_bytes()).frame
+    assert frame.to_dict("list") == {"point.x": [0, 2, 4], "point.y": [1, 3, 5]}
 
 
 def test_sheet_names_the_tree(read, tmp_path, monkeypatch):

@@ -24,7 +24,7 @@ def test_expected_limits_are_the_limits_of_data_at_each_band():
     belt = Belt.over(surface)
     toys = [ratios(GAUSSIAN, draw(GAUSSIAN, *h, 2000, rng), *h) for h in belt.hypotheses()[0]]
     exclusions = belt.exclusions(GAUSSIAN, draw(GAUSSIAN, 0, 0, 5000, rng))
-    thrown = belt.limits(0.9, belt.critical_values(toys, 0.9), exclusions)
+    thrown = belt.limits(0.9, belt.critical_values(toys, 0.9), belt.banded(exclusions))
     assert thrown.expected[:, 0] == pytest.approx(published, abs=0.1)
 
 
@@ -38,9 +38,7 @@ def test_few_toys_do_not_widen_the_interval_on_average():
 
 
 def test_a_signal_error_that_could_hide_any_signal_gives_no_false_limit():
-    model = Model(
-        np.ones(1), np.ones((1, 1)), np.zeros((1, 0)), np.zeros((1, 1, 0)), np.zeros(1), np.ones((1, 1))
-    )
+    model = Model.of([1.0], [1.0], signal_noise=1.0)
     assert asymptotic_limits(scan(model, np.ones(1)), 0.9).region.high.item() == np.inf
 
 

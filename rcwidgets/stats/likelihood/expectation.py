@@ -63,7 +63,7 @@ def packed(backgrounds: Sequence[Sample], signals: Sequence[Sample], events: np.
 
     for number, sample in enumerate((*backgrounds, *signals)):
         nominal.append(placed(sample.yields))
-        bent = sample.bends.any(axis=(0, 1))
+        bent = np.asarray(sample.bends.any(axis=(0, 1)))
         for k in np.flatnonzero(bent | sample.shifts.any(axis=(0, 1))):
             first = placed(sample.shifts[..., k])
             shapes.append((number, k, first, placed(sample.bends[..., k]) if bent[k] else -1))

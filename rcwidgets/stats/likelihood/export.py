@@ -23,7 +23,7 @@ def write_workspace(
     poi = "mu"
     while poi in {pull.name for pull in model.pulls}:
         poi += "_signal"
-    channels = [
+    channels: list[dict[str, Any]] = [
         {"name": region, "samples": list(_samples(model, region, bins, poi))}
         for region, bins in regions.items()
     ]

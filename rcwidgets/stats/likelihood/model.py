@@ -63,7 +63,7 @@ class Model:
     ) -> Self:
         """One background and one signal with linear pulls.
 
-        The signal may have a row for each position. Shifts are relative, by bin and pull. Noise is a variance.
+        The signal may have a row a position. Shifts are relative, by bin and pull. Noise is a variance.
         """
         b, s = (np.atleast_2d(np.asarray(yields, float)) for yields in (background, signal))
         shifts = np.zeros((b.size, 0)) if background_shifts is None else np.asarray(background_shifts, float)
@@ -130,7 +130,7 @@ class Model:
                 variance[m, 0] = at + self.background + 1e-30
                 variance[m, 1] = (above - below) / 2 + self.signal[m] / events
                 variance[m, 2] = np.maximum((above + below) / 2 - at, 0)
-        columns = [(0.0, not p.free, p.count, p.low, p.high) for p in self.pulls]
+        columns = [(0.0, not p.free, p.events, p.low, p.high) for p in self.pulls]
         pulls = np.array(np.c_[np.reshape(columns, (-1, 5)), self._folded()], order="C")
         pulls[:, CENTRE] = self.centres
         return Constraints(

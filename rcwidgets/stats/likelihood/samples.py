@@ -17,7 +17,7 @@ class Pull(NamedTuple):
     """Whether only the data constrain it."""
     low: float = -np.inf
     high: float = np.inf
-    count: float = 0.0
+    events: float = 0.0
     """If positive, the constraint is a Poisson count τ of mean τ + θ√τ, in place of a Gaussian."""
 
     @classmethod

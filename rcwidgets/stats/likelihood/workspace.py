@@ -149,8 +149,8 @@ class _Reader:
     def _check(self, name: str, kind: str, what: str) -> None:
         if kind not in MODIFIERS:
             raise InputError(
-                f"In the workspace, {what} is of type {kind!r}, which is not supported. Remove it, or express "
-                f"it by {', '.join(MODIFIERS)}."
+                f"In the workspace, {what} is of type {kind!r}, which is not supported. Remove it, or "
+                f"express it by {', '.join(MODIFIERS)}."
             )
         family = "normsys" if kind == "histosys" else kind
         if (kind == "shapesys" and name in self.kinds) or self.kinds.setdefault(name, family) != family:
@@ -200,9 +200,9 @@ class _Reader:
         label = name if place is None else f"{name}[{place}]"
         if label not in self.pulls:
             stated = self.stated.get(name, {})
+            usuals: dict[str, Any] = {"inits": origin, "bounds": (-np.inf, np.inf), "auxdata": origin}
             start, (low, high), centre = (
-                stated[key][place or 0] if key in stated else usual
-                for key, usual in (("inits", origin), ("bounds", (-np.inf, np.inf)), ("auxdata", origin))
+                stated[key][place or 0] if key in stated else usual for key, usual in usuals.items()
             )
             if stated.get("fixed"):
                 low, high, free, count = start, start, True, 0.0

@@ -25,7 +25,8 @@ def is_pattern(path: object) -> bool:
 
 def expanded(paths: Iterable[str], setting: str, taken: Iterable[str] = ()) -> list[str]:
     """Each file once. A pattern passes over the files that are `taken` for another purpose."""
-    others, found = {Path(path).expanduser().resolve() for path in taken}, {}
+    others = {Path(path).expanduser().resolve() for path in taken}
+    found: dict[Path, str] = {}
     for path in paths:
         matches = [path]
         if is_pattern(path):

@@ -49,7 +49,7 @@ class PreparedSeparation(Prepared[SeparationSettings]):
         return {label: f"{size:,}" for label, size in sizes.items()}
 
     def score_table(self, score: np.ndarray) -> pd.DataFrame:
-        """As the signal fit reads it: columns named like weight_flux are the varied weights, and no others."""
+        """As the signal fit reads it: only the varied weights are named like weight_flux."""
         samples, labels = self.samples, self.samples.labels
         own = pd.DataFrame({"sample": labels["name"], "weight": labels["weight"], "score": score})
         own = own.assign(fold=self.fold + 1, row=labels["row"])

@@ -145,8 +145,8 @@ def _scales(
         rows = list(members.values())[find_name(list(members), name, "scales", "a simulated sample")]
         if missed and name.casefold() not in ("signal", "background"):
             raise InputError(
-                f"The variation {min(missed)!r} does not name its samples as the unshifted simulation does, so "
-                f"the scale of {name!r} cannot reach it. Name them alike in column {target.name!r}."
+                f"The variation {min(missed)!r} does not name its samples as the unshifted simulation does, "
+                f"so the scale of {name!r} cannot reach it. Name them alike in column {target.name!r}."
             )
         scale[rows] *= factor or 1
         notes.add("(rows)", "scaled", f"{name}: {rows.sum():,} events, by {factor:g}")

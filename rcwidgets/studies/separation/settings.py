@@ -85,7 +85,7 @@ class SeparationSettings(TableSettings):
     stability: bool = True
     """Retrain with a variable entered twice, one doubled, and all reordered."""
     background: Annotated[tuple[str, ...], Role.FILE] = ()
-    """Files of background events, or patterns. Each is a sample named after it. The main table is then all signal."""
+    """Files or patterns of background, each file a named sample. The main table is then all signal."""
     scales: tuple[str, ...] = ()
     """Factors on the weights of named samples, such as ww=0.35 or signal=2."""
     weight_columns: Annotated[tuple[str, ...], Role.COLUMN] = ()

@@ -35,7 +35,7 @@ class ScoreSlice(NamedTuple):
 
 @dataclass(frozen=True)
 class Binning:
-    """Region after region, slices of the score, each with its own energy edges. A bin holds its lower edge."""
+    """Region after region, slices of the score, each with its energy edges. A bin holds its lower edge."""
 
     slices: list[ScoreSlice]
 

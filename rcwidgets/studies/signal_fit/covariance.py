@@ -10,7 +10,7 @@ from rcwidgets.io.dataset import Notes
 from rcwidgets.io.unpacking import unpacked_bytes
 
 _ROUNDING = 1e-2
-"""How far rounded entries may leave the correlations from symmetric, or an eigenvalue of theirs below zero."""
+"""How far rounded entries may leave the correlations from symmetric, or an eigenvalue below zero."""
 
 
 def read_matrix(path: str) -> np.ndarray:
@@ -22,7 +22,8 @@ def read_matrix(path: str) -> np.ndarray:
         raise InputError(f"Cannot read {path!r}: {error.strerror}. Check `covariance`.") from None
     except ValueError:
         raise InputError(
-            f"{path!r} is not a matrix. Write bare numbers with decimal points, a row to a line, with no headings."
+            f"{path!r} is not a matrix. Write bare numbers with decimal points, a row to a line, with no "
+            "headings."
         ) from None
 
 
@@ -40,8 +41,9 @@ def covariance_modes(
     if rows is None or matrix.shape != (size, size):
         raise InputError(
             f"The covariance matrix is {size} by {matrix.shape[1]}. The fit has {n_bins} bins, so it should "
-            f"have {n_bins} rows and columns, or {n_bins + choices[1].sum()} with the signal's first. Give the "
-            "samples as histograms, or set `energy_edges` and `score_bins`; the data audit names merged bins."
+            f"have {n_bins} rows and columns, or {n_bins + choices[1].sum()} with the signal's first. Give "
+            "the samples as histograms, or set `energy_edges` and `score_bins`; the data audit names merged "
+            "bins."
         )
     modes = _root(matrix)
     if not is_fractional:

@@ -153,8 +153,8 @@ def read_events(frame: pd.DataFrame, settings: SignalFitSettings, notes: Notes) 
     backgrounds = [name for name, of in zip(samples.names, kinds, strict=True) if of == BACKGROUND]
     if not len(signal.nominal.rows) and settings.signal_model != "peak":
         raise InputError(
-            f"No nominal row of column {settings.sample!r} is scored signal. Add simulated signal, or name its "
-            "samples in `signal`."
+            f"No nominal row of column {settings.sample!r} is scored signal. Add simulated signal, or name "
+            "its samples in `signal`."
         )
     for name, has_run in zip(backgrounds, background.has_run, strict=False):
         if not has_run[:, 0].any():
@@ -200,8 +200,8 @@ def _masses(frame: pd.DataFrame, signal: EventSample, settings: SignalFitSetting
         raise InputError(f"Column {column!r} is empty in some signal rows. Fill it in.")
     if settings.signal_model != "peak":
         raise InputError(
-            f"Column {column!r} holds signal at several masses, which would be added up. Set `signal_model` to "
-            "peak, keep one mass, or `exclude` the column."
+            f"Column {column!r} holds signal at several masses, which would be added up. Set `signal_model` "
+            "to peak, keep one mass, or `exclude` the column."
         )
     return masses
 
@@ -255,7 +255,8 @@ def _with_errors(
         marked.append(replace(sample, variance=variance, exact=bool(stated or not settings.simulation_noise)))
     if guessed:
         notes.remarks.append(
-            f"The rows of the {listed(guessed)} were read as exact yields. A column yield_error gives them errors."
+            f"The rows of the {listed(guessed)} were read as exact yields. A column yield_error gives them "
+            "errors."
         )
     return marked[0], marked[1], bool(stated)
 
@@ -266,8 +267,8 @@ def _check_regions(events: ScoredEvents) -> None:
     expected = np.bincount(background.region, background.weight, len(events.regions))
     if has_data.any() and (empty := np.flatnonzero(~has_data & (expected > SURELY_SOME))).size:
         raise InputError(
-            f"The region {events.regions[empty[0]]!r} has no data rows, but expects {expected[empty[0]]:,.0f} "
-            "events. Add its data, leave it out with `where`, or set `blind`."
+            f"The region {events.regions[empty[0]]!r} has no data rows, but expects "
+            f"{expected[empty[0]]:,.0f} events. Add its data, leave it out with `where`, or set `blind`."
         )
 
 

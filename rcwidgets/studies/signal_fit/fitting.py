@@ -13,7 +13,7 @@ from rcwidgets.stats.likelihood.model import Model
 from rcwidgets.stats.likelihood.scan import best_fits, discovery_strengths, scan
 from rcwidgets.stats.toys.significance import search_length
 from rcwidgets.studies.signal_fit.facts import Best, Fit
-from rcwidgets.studies.signal_fit.prediction import Prediction, signal_events, simplified
+from rcwidgets.studies.signal_fit.prediction import Prediction, region_names, signal_events, simplified
 from rcwidgets.studies.signal_fit.prepare import PreparedSignalFit
 
 _NEAR = 16.0
@@ -129,10 +129,6 @@ def _best(model: Model, counts: np.ndarray, position: int) -> Best:
     )
 
 
-def _region_names(prediction: Prediction) -> list[str]:
-    return [name for name, bins in prediction.regions.items() for _ in range(bins.start, bins.stop)]
-
-
 def _samples(
     prediction: Prediction, model: Model, fitted: Model, position: int, strength: float
 ) -> pd.DataFrame:
@@ -140,7 +136,7 @@ def _samples(
     table = pd.DataFrame(
         {
             "bin": np.tile(np.arange(1, n_bins + 1), n_samples),
-            "region": _region_names(prediction) * n_samples,
+            "region": region_names(prediction.regions) * n_samples,
             "sample": [sample.name for sample in model.samples for _ in range(n_bins)],
             "is_signal": np.repeat(np.arange(n_samples) >= len(model.backgrounds), n_bins),
             "expected": model.yields(position, 1.0).ravel(),
@@ -170,7 +166,7 @@ def _yields(prediction: Prediction, model: Model, position: int, samples: pd.Dat
             fitted_background=total("fitted", False),
             fitted_signal=total("fitted", True),
         )
-    return table.assign(region=_region_names(prediction)) if len(prediction.regions) > 1 else table
+    return table.assign(region=region_names(prediction.regions)) if len(prediction.regions) > 1 else table
 
 
 def _pulls(

@@ -55,7 +55,8 @@ def table_prediction(dataset: Dataset, settings: SignalFitSettings, notes: Notes
     cut = settings.cut
     if cut is None:  # a covariance matrix belongs to the events as they are given
         cut = choose_cut(whole, trial) if uses_score and covariance is None else -np.inf
-    table, known = binned(whole, cut, notes), {}
+    table = binned(whole, cut, notes)
+    known: dict[float, tuple[np.ndarray, ...]] = {}
 
     def model(positions: np.ndarray) -> Model:
         if new := [position for position in positions if position not in known]:

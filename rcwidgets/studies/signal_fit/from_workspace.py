@@ -18,7 +18,7 @@ from rcwidgets.io.reading import FRAME_NAME
 from rcwidgets.io.unpacking import unpacked_bytes
 from rcwidgets.stats.likelihood.workspace import read_workspace
 from rcwidgets.studies.signal_fit.labels import control_regions
-from rcwidgets.studies.signal_fit.prediction import Prediction
+from rcwidgets.studies.signal_fit.prediction import Prediction, region_names
 from rcwidgets.studies.signal_fit.settings import SignalFitSettings
 
 _APPLY = {"level", "limit", "n_toys", "blind", "seed", "control_regions"}
@@ -44,12 +44,10 @@ def load_workspace(data: object) -> Dataset | None:
 def workspace_dataset(spec: Any, **origin: Any) -> Dataset:
     """Its table is for looking at: a row for each bin, with each sample's yield."""
     model, regions, counts, _ = read_workspace(spec)
-    frame = pd.DataFrame(
-        {"region": [name for name, bins in regions.items() for _ in range(bins.start, bins.stop)]}
-    )
     yields = pd.DataFrame([sample.yields[0] for sample in model.samples], [s.name for s in model.samples])
-    frame = frame.join(yields.groupby(level=0, sort=False).sum().T, rsuffix=" (sample)")
-    frame = frame if counts is None else frame.join(pd.Series(counts, name="data"), lsuffix=" (sample)")
+    frame = yields.groupby(level=0, sort=False).sum().T.add_prefix("expected ")
+    frame.insert(0, "region", region_names(regions))
+    frame = frame if counts is None else frame.assign(data=counts)
     text = json.dumps(spec, sort_keys=True, default=lambda value: np.asarray(value).tolist())
     digest = hashlib.sha256(text.encode()).hexdigest()
     source = Source(sha256=digest, n_rows=len(frame), n_columns=frame.shape[1], **origin)

@@ -72,8 +72,8 @@ def read_samples(frame: pd.DataFrame, settings: SignalFitSettings) -> tuple[Labe
             repr(own) for own, name, kind in rest if kind == BACKGROUND and pattern.fullmatch(name)
         ]:
             raise InputError(
-                f"Column {column!r} holds {listed(unsure, 3)}, which would be fitted as background. {remedy}; "
-                "or if it is a background, rename it."
+                f"Column {column!r} holds {listed(unsure, 3)}, which would be fitted as background. "
+                f"{remedy}; or if it is a background, rename it."
             )
     return samples, kinds
 

@@ -135,8 +135,8 @@ def _interpolated(by_row: np.ndarray, signal: EventSample, settings: SignalFitSe
     masses = np.unique(by_row[signal.rows])
     if not 2 <= len(masses) <= _MOST_MASSES:
         raise InputError(
-            f"Column {settings.signal_mass!r} has {len(masses):,} values in the nominal signal. Give each row "
-            "the mass of its whole sample, or `exclude` the column."
+            f"Column {settings.signal_mass!r} has {len(masses):,} values in the nominal signal. Give each "
+            "row the mass of its whole sample, or `exclude` the column."
         )
     centres, widths = np.array([_centre_and_width(signal.where(by_row[signal.rows] == m)) for m in masses]).T
     if not (widths := np.full(len(masses), settings.peak_width) if settings.peak_width else widths).all():

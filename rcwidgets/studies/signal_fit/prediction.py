@@ -38,8 +38,13 @@ class Prediction:
     """The one that was read, if any."""
 
 
+def region_names(regions: dict[str, slice]) -> list[str]:
+    """By bin."""
+    return [name for name, bins in regions.items() for _ in range(bins.start, bins.stop)]
+
+
 def simplified(model: Model, counts: np.ndarray | None, least: float) -> Model:
-    """Without the combinations of many linear pulls that move the counts by under `least` statistical errors."""
+    """Without the combinations of many linear pulls that move the counts by under `least` errors."""
     if model.n_pulls <= _FEW_PULLS or (linear := linear_pulls(model)).sum() <= _FEW_PULLS:
         return model
     return principal_pulls(model, linear, signal_events(model, counts), least, "mode")

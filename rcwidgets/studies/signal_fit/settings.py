@@ -49,7 +49,7 @@ class SignalFitSettings(Settings):
     signal: tuple[str, ...] = ()
     """The samples that are signal. By default, the one named signal."""
     covariance: Annotated[str | None, Role.FILE] = None
-    """File with the systematic covariance matrix of the bins' backgrounds. The signal's bins may come first."""
+    """File with the covariance matrix of the bins' backgrounds. The signal's bins may come first."""
     fractional_covariance: bool = False
     """The covariance is of relative changes, and not in events squared."""
     background_error: float = Field(0.0, ge=0, le=1)

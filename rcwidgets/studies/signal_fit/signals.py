@@ -19,7 +19,7 @@ Totals = tuple[np.ndarray, np.ndarray]
 
 
 class Binned:
-    """A simulated sample's weights in every run, sorted into bins: for several processes, one after another."""
+    """A simulated sample's weights in every run, sorted into bins, process after process."""
 
     def __init__(
         self, events: ScoredEvents, sample: EventSample, binning: Binning, n_processes: int = 1

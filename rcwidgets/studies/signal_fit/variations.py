@@ -31,7 +31,7 @@ class Variations:
     """The methods that give the fit its errors."""
 
     def unisim_shifts(self, yields: np.ndarray) -> np.ndarray:
-        """A column for each parameter. Of runs on both sides, it is the linear part: half their difference."""
+        """A column for each parameter. For runs on both sides, its linear part: half their difference."""
         up, down = np.array(list(self.unisims.values()), int).reshape(-1, 2).T
         moved = unisim_shifts(yields[..., 0], yields)
         return (moved[..., up] - moved[..., down]) / np.where(up * down > 0, 2, 1)

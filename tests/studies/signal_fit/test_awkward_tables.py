@@ -103,7 +103,7 @@ def test_without_an_energy_the_bins_are_in_the_score(events):
 def test_the_chosen_cut_ignores_the_data_and_helps(make_events):
     table = make_events(background=4000.0)
     chosen, none = (rc.signal_fit(table, bins=1, cut=cut, n_toys=0) for cut in (None, 0))
-    assert chosen.fit.cut == rc.signal_fit(table[table["sample"] != "data"], n_toys=0).fit.cut
+    assert chosen.fit.cut == rc.signal_fit(table[table["sample"] != "data"], bins=1, n_toys=0).fit.cut
     assert chosen.tables["sensitivity"]["median"].item() < 0.6 * none.tables["sensitivity"]["median"].item()
 
 

@@ -9,6 +9,7 @@ import rcwidgets as rc
 from rcwidgets.catalog import find_template
 from rcwidgets.core.monitor import Monitor
 from rcwidgets.display.html import blocks_html, section_html
+from rcwidgets.studies.common.changes import Outline, changes_table
 from rcwidgets.studies.signal_fit import calibration
 
 TEMPLATE = find_template("signal-fit")
@@ -62,13 +63,28 @@ def test_a_stopped_run_is_a_smaller_whole_one(dataset, result):
     assert_same_tables(stopped, result)
 
 
-def test_a_new_level_is_asymptotic_at_once(dataset, result):
+def test_a_new_level_gives_what_its_own_settings_would(dataset, result):
     moved = result.adjust(level=0.68)
-    assert not moved.is_provisional()
-    assert "coverage" not in moved.tables
-    fresh = rc.signal_fit(dataset, level=0.68, n_toys=0)
-    pd.testing.assert_frame_equal(moved.tables["intervals"], fresh.tables["intervals"])
+    assert moved.tables["intervals"]["method"].item() == "toys"
+    assert_same_tables(moved, rc.signal_fit(dataset, **moved.settings.changed() | {"n_jobs": 1}))
     assert_same_tables(moved.adjust(level=0.9), result)
+
+
+def test_a_counted_interval_at_a_new_level_says_that_it_has_no_toys(histogram):
+    table = histogram([1], [3], [5])
+    moved = rc.signal_fit(table, n_toys=100).adjust(level=0.68)
+    assert moved.is_rough()
+    assert_same_tables(moved, rc.signal_fit(table, **moved.settings.changed()))
+
+
+def test_a_blind_result_holds_nothing_of_an_unblinded_baseline(dataset, result):
+    baseline = rc.signal_fit(dataset, blind=True, n_toys=0).against(result).baseline
+    assert (baseline.outline.figures, baseline.source.n_rows, baseline.source.sha256) == ({}, 0, "")
+
+
+def test_a_figure_without_an_error_has_moved_only_if_that_shows():
+    before, *later = (Outline(lists={}, figures={"limit": (x, np.nan)}) for x in (0.8521, 0.8523, 0.9))
+    assert [changes_table(before, now)["change"].item() for now in later] == ["same", "rose"]
 
 
 @pytest.mark.parametrize(

@@ -59,7 +59,8 @@ def test_both_methods_converge_on_the_covariance_of_a_linear_model(table, add):
 def test_runs_on_both_sides_are_one_systematic(table):
     runs = {"fluxUp": 1.12 * BACKGROUND, "fluxDown": 0.92 * BACKGROUND, "gain_down": 0.97 * BACKGROUND}
     pulls = rc.signal_fit(with_samples(table, runs), n_toys=0).tables["pulls"].set_index("systematic")
-    assert pulls["background_shift"].to_dict() == pytest.approx({"flux": 0.1, "gain": 0.03})
+    assert pulls["background_shift"].to_dict() == pytest.approx({"flux": 0.12, "gain": 0.03})
+    assert pulls["background_shift_down"].to_dict() == pytest.approx({"flux": -0.08, "gain": -0.03})
     assert (pulls["signal_shift"] == 0).all()
     assert pulls.loc["flux", "impact"] < 0
 

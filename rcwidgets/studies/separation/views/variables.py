@@ -131,7 +131,9 @@ def shift_blocks(result: SeparationResult) -> Iterator[Block]:
     yield _shift_table(worst, "Each variable's largest move.")
     passing = scores["weight"] * (scores["score"] >= result.settings.cut)
     yields = passing.groupby([scores["variation"], scores["sample"]], sort=False).sum().unstack()
-    yields = yields[["signal", "background"]]
+    backgrounds = yields.drop(columns=["signal", "data"], errors="ignore")
+    varied = backgrounds.fillna(backgrounds.loc["nominal"]).sum(axis=1)  # a run may lack a sample
+    yields = yields[["signal"]].assign(background=varied.where(backgrounds.notna().any(axis=1)))
     change = yields.drop("nominal") / yields.loc["nominal"].where(lambda total: total > 0) - 1
     yield Table(
         change.rename_axis("Variation").rename(columns=str.capitalize).reset_index(),

@@ -32,7 +32,8 @@ def systematics(answer: Answer) -> Iterator[Block]:
     if fit.normalisations is not None and len(fit.normalisations):
         yield Table(
             fit.normalisations,
-            f"The factors that only the data constrain. Impact is how far {name} moves when one rises by its error.",
+            f"The factors that only the data constrain. Impact is how far {name} moves when one rises by its "
+            "error.",
             headers={column: column.capitalize() for column in fit.normalisations},
             formats={"factor": ".3f", "error": ".3f", "impact": "+.2g"},
             max_rows=12,

@@ -78,8 +78,8 @@ def _goodness(answer: Answer) -> Iterator[Block]:
             f"{counted(row['degrees_of_freedom'], 'degree')} of freedom, p = {row['p_value']:.2g} ({how})."
         )
     yield Text(
-        f"With every systematic taken as linear, chi-square at the best fit is {row['chi2_pulls']:.6f} with pull terms and "
-        f"{row['chi2_covariance']:.6f} in the covariance form.",
+        f"With every systematic taken as linear, chi-square at the best fit is {row['chi2_pulls']:.6f} with "
+        f"pull terms and {row['chi2_covariance']:.6f} in the covariance form.",
         "aside",
     )
 
@@ -101,7 +101,8 @@ def sensitivity(answer: Answer) -> Iterator[Block]:
     headers = dict(zip(tables.BAND_NAMES, ["−2σ", "−1σ", "Median", "+1σ", "+2σ"], strict=True))
     yield Table(
         table.iloc[some].drop(columns="method"),
-        f"The {answer.level} upper limit on {name} that background alone would give ({answer.method}{' CLs' * answer.is_cls}).",
+        f"The {answer.level} upper limit on {name} that background alone would give "
+        f"({answer.method}{' CLs' * answer.is_cls}).",
         headers=headers | {answer.position.name: answer.position.heading},
     )
 

@@ -62,14 +62,16 @@ def _finding(answer: Answer) -> str:
         reason = "Blind analysis" if answer.settings.blind else "The table has no data"
         return (
             f"{strong(reason + ':')} sensitivity only. If there is no signal, expect to exclude {name} above "
-            f"{strong(number(answer.expected_limit))} at {answer.level} confidence{' by CLs' * answer.is_cls}{where}."
+            f"{strong(number(answer.expected_limit))} at {answer.level} "
+            f"confidence{' by CLs' * answer.is_cls}{where}."
         )
     if answer.excludes_zero:
         return f"{_excess(answer)} {_measurement(answer)}"
     limit = strong(number(answer.limits.region.high[fit.keenest]))
     verdict = strong("No significant signal.")
     if answer.is_cls and fit.best and answer.excess.sigma >= 2:
-        verdict = f"{_excess(answer)} The best fit is {name} = {number(fit.best.strength)}{at(answer, fit.position)}."
+        best = f"{name} = {number(fit.best.strength)}{at(answer, fit.position)}"
+        verdict = f"{_excess(answer)} The best fit is {best}."
     return (
         f"{verdict} The {answer.level} {'CLs ' * answer.is_cls}upper limit on {answer.strength.phrase} is "
         f"{limit}{where}. Background alone would typically give {number(answer.expected_limit)}."
@@ -188,13 +190,13 @@ def warnings(answer: Answer) -> Iterator[str]:
         )
         yield f"With so few events, asymptotic limits can be far off. {remedy}."
     if answer.is_search and answer.needs_toys:
-        yield "Without toys, a region in two parameters can hold the truth far less often than its level says."
+        yield "Without toys, a region in two parameters can miss the truth far more often than stated."
     if fit.normalisations is not None and len(
         loose := fit.normalisations.query(f"error > {_LOOSE} * (1 + factor)")
     ):
         yield (
-            f"The data cannot tell {listed(loose['parameter'])} from the signal or from another background. Add a "
-            "control region, or constrain it."
+            f"The data cannot tell {listed(loose['parameter'])} from the signal or from another background. "
+            "Add a control region, or constrain it."
         )
     if answer.is_search and answer.excludes_zero and fit.position in (0, len(fit.positions) - 1):
         yield "The best fit is at the end of the scan. Widen it with position_low or position_high."
