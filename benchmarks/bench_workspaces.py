@@ -46,7 +46,7 @@ def agreement(n_workspaces: int = 50) -> None:
 
 
 def speed(spec: dict[str, Any], name: str) -> None:
-    """pyhf uses Minuit at its defaults. It finds the observed limit alone, which spares it five more searches."""
+    """pyhf uses Minuit at its defaults. It finds the observed limit alone, and not the bands."""
     print_table(f"Gaps from pyhf on {name}", [gaps(spec, "minuit")])
     pyhf, theirs, data = pyhf_model(spec)
     pyhf.set_backend("numpy", "minuit")

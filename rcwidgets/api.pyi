@@ -157,7 +157,7 @@ def separation(
         top_k: Variables to retrain on. By default, half.
         cluster_threshold: Rank correlation at which variables form a group and share their credit.
         stability: Retrain with a variable entered twice, one doubled, and all reordered.
-        background: Files of background events, or patterns. Each is a sample named after it. The main table is then all signal.
+        background: Files or patterns of background, each file a named sample. The main table is then all signal.
         scales: Factors on the weights of named samples, such as ww=0.35 or signal=2.
         weight_columns: Varied weights for the signal fit, besides the columns named like the weight with a suffix.
         background_sheet: Sheet or ROOT tree of background events, in those files or else in the main one.
@@ -252,7 +252,7 @@ def signal_fit(
         normalisations: Backgrounds whose size is fitted: ttbar=free, or fakes=1.5 for one known to that factor.
         control_regions: Regions that only constrain the background. Neither the cut nor the edges apply to them.
         signal: The samples that are signal. By default, the one named signal.
-        covariance: File with the systematic covariance matrix of the bins' backgrounds. The signal's bins may come first.
+        covariance: File with the covariance matrix of the bins' backgrounds. The signal's bins may come first.
         fractional_covariance: The covariance is of relative changes, and not in events squared.
         background_error: A further relative error on the whole background, such as 0.1. It is log-normal.
         signal_error: A further relative error on the whole signal.

@@ -1,8 +1,10 @@
 """The columns that only this study keeps from the inputs: weights, and those that some sample lacks."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
 from rcwidgets.core.errors import InputError
 from rcwidgets.display.blocks import listed, strong
@@ -80,9 +82,16 @@ def varied_weights(samples: Samples, settings: SeparationSettings) -> dict[str, 
     return runs
 
 
+def _filled(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    """That no event has a third muon does not make `muon[2]` absent: the first of a list speaks for it."""
+    firsts = [re.sub(r"\[\d+\]$", "[0]", name) for name in names]
+    firsts = [first if first in frame else name for first, name in zip(firsts, names, strict=True)]
+    return frame[names].notna() | frame[firsts].notna().to_numpy()
+
+
 def _absent(samples: Samples, names: list[str], is_split: bool) -> Iterator[tuple[str, str]]:
     """Within one table, a column that is empty for one class is a leak like any other."""
-    filled = samples.frame[names].notna().to_numpy()
+    filled = _filled(samples.frame, names).to_numpy()
     for sample, words in (("data", "real data"), ("signal", "signal"), ("background", "background")):
         if (rows := samples.rows(sample)).any() and (is_split or sample == "data"):
             lacking = filled[samples.central].any(axis=0) & ~filled[rows].any(axis=0)
@@ -95,7 +104,7 @@ def _absent(samples: Samples, names: list[str], is_split: bool) -> Iterator[tupl
 
 def refuse_incomplete_variations(samples: Samples, names: list[str]) -> None:
     shifted = samples.labels["variation"] != NOMINAL
-    filled = samples.frame.loc[shifted, names].notna().groupby(samples.labels["variation"][shifted]).any()
+    filled = _filled(samples.frame[shifted], names).groupby(samples.labels["variation"][shifted]).any()
     for variation, row in filled.iterrows():
         if not row.all():
             raise InputError(

@@ -12,11 +12,11 @@ import pandas as pd
 from rcwidgets.core.errors import InputError
 from rcwidgets.display.blocks import counted
 from rcwidgets.io.dataset import Notes
-from rcwidgets.studies.signal_fit.events import EventSample, ScoredEvents
+from rcwidgets.studies.signal_fit.event_sample import EventSample
+from rcwidgets.studies.signal_fit.events import ScoredEvents
+from rcwidgets.studies.signal_fit.histograms import LEAST_SIMULATED
 from rcwidgets.studies.signal_fit.settings import MOST_BINS, SignalFitSettings
 
-LEAST_SIMULATED = 10
-"""Effective background events in a bin. With fewer, its noise is far from Gaussian."""
 _LEAST_FOR_CHI2 = 5
 
 

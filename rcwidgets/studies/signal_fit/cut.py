@@ -7,8 +7,9 @@ import numpy as np
 from rcwidgets.core.errors import InputError
 from rcwidgets.stats.likelihood.model import Model
 from rcwidgets.stats.likelihood.scan import exclusion_strengths
-from rcwidgets.studies.signal_fit.binning import LEAST_SIMULATED, quantiles
+from rcwidgets.studies.signal_fit.binning import quantiles
 from rcwidgets.studies.signal_fit.events import ScoredEvents
+from rcwidgets.studies.signal_fit.histograms import LEAST_SIMULATED
 from rcwidgets.studies.signal_fit.settings import MOST_BINS
 
 _EFFICIENCIES = np.array([0.99, 0.95, 0.9, 0.8, 0.65, 0.5, 0.35, 0.2, 0.1])
@@ -40,7 +41,7 @@ def choose_cut(events: ScoredEvents, model_at: Callable[[float], Model]) -> floa
 
 def _candidates(events: ScoredEvents) -> list[float]:
     """From none upwards, while enough simulated background is left to judge by."""
-    signal, background = (s.where((s.run == 0) & ~s.in_control) for s in (events.signal, events.background))
+    signal, background = events.signal.searched, events.background.searched
     if not signal.weight.any() or not background.weight.any() or len(np.unique(signal.score)) <= MOST_BINS:
         return [-np.inf]  # so few scores are bins already, or too few to tune a cut on
     exact = np.unique(quantiles(signal.score, signal.weight, 1 - _EFFICIENCIES)).tolist()

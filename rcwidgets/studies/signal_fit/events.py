@@ -1,7 +1,6 @@
 """A table of scored events or of histograms, checked and sorted into signal, backgrounds and data."""
 
-from dataclasses import dataclass, fields, replace
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,8 @@ from rcwidgets.core.errors import InputError
 from rcwidgets.display.blocks import counted, listed
 from rcwidgets.io.columns import find_column, find_columns
 from rcwidgets.io.dataset import Notes
-from rcwidgets.studies.signal_fit.histograms import are_histograms
+from rcwidgets.studies.signal_fit.event_sample import EventSample
+from rcwidgets.studies.signal_fit.histograms import with_errors
 from rcwidgets.studies.signal_fit.labels import (
     BACKGROUND,
     DATA,
@@ -27,52 +27,6 @@ from rcwidgets.table.samples import MOST_CHANGE, event_weights, run_numbers
 _KINDS = ("signal", "background", "data")
 SURELY_SOME = 20
 """With this much background, an experiment sees no event less than once in 400 million."""
-
-
-@dataclass(frozen=True)
-class EventSample:
-    """The signal, all backgrounds or the data. Arrays by row."""
-
-    rows: np.ndarray
-    """Positions in the table."""
-    score: np.ndarray
-    energy: np.ndarray
-    weight: np.ndarray
-    variance: np.ndarray
-    """Of the weight, from the finite simulation."""
-    run: np.ndarray
-    """0 in the nominal run, and from 1 in `ScoredEvents.varied_samples`."""
-    process: np.ndarray
-    """Which of the named samples of this kind."""
-    region: np.ndarray
-    in_control: np.ndarray
-    has_run: np.ndarray
-    """By process, region and run: whether there is any such row, before any cut."""
-    exact: bool = False
-    """Whether the weights are stated yields, and not single events with their noise."""
-
-    def where(self, keep: np.ndarray) -> Self:
-        if keep.all():
-            return self
-        keep = np.flatnonzero(keep)
-        return replace(self, **{one.name: getattr(self, one.name)[keep] for one in fields(self)[:-2]})
-
-    @property
-    def nominal(self) -> Self:
-        return self.where(self.run == 0)
-
-    def run_weights(self) -> sparse.csr_array:
-        """By row and run. A run that lacks a sample in a region takes the nominal rows there."""
-        size, (_, n_regions, n_runs) = len(self.rows), self.has_run.shape
-        lacking = sparse.csr_array(~self.has_run.reshape(-1, n_runs), dtype=float)
-        own = sparse.csr_array((self.weight, (np.arange(size), self.run)), shape=(size, n_runs))
-        if not lacking[:, 1:].nnz:
-            return own
-        places = np.arange(size), self.process * n_regions + self.region
-        return (
-            own
-            + sparse.csr_array((self.weight * (self.run == 0), places), (size, lacking.shape[0])) @ lacking
-        )
 
 
 @dataclass(frozen=True)
@@ -159,7 +113,7 @@ def read_events(frame: pd.DataFrame, settings: SignalFitSettings, notes: Notes) 
     for name, has_run in zip(backgrounds, background.has_run, strict=False):
         if not has_run[:, 0].any():
             raise InputError(f"The sample {name!r} is only in varied runs. Name it as in the central run.")
-    signal, background, is_binned = _with_errors(frame, signal, background, settings, notes)
+    signal, background, is_binned = with_errors(frame, signal, background, settings, notes)
     if "score" not in axes and not is_binned:
         notes.warnings.append(
             "The table has no column score, so no cut was made. If it has one, set score to it."
@@ -226,39 +180,6 @@ def _varied_weights(frame: pd.DataFrame, settings: SignalFitSettings) -> dict[st
     columns = dict.fromkeys([*(name for name in frame.columns if name.startswith(prefix)), *named])
     others = {*find_columns(frame, settings.exclude, "exclude"), settings.yield_error}
     return {name: name.removeprefix(prefix) for name in columns if name not in others}
-
-
-def _with_errors(
-    frame: pd.DataFrame,
-    signal: EventSample,
-    background: EventSample,
-    settings: SignalFitSettings,
-    notes: Notes,
-) -> tuple[EventSample, EventSample, bool]:
-    """Both samples with each row's variance, and whether the background is given in bins."""
-    column = optional_column(frame, settings, "yield_error")
-    errors = numbers(frame[column]) if column else np.full(len(frame), np.nan)
-    if ((errors < 0) | np.isinf(errors))[np.r_[signal.rows, background.rows]].any():
-        raise InputError(f"Column {column!r} is negative or infinite in some rows. Give standard errors.")
-    points = [
-        np.c_[s.process, s.region, s.score, s.energy, s.weight] for s in (signal.nominal, background.nominal)
-    ]
-    is_binned, marked, guessed = are_histograms(*points), [], []
-    for name, sample in (("signal", signal), ("background", background)):
-        own = errors[sample.rows]
-        given = ~np.isnan(own[sample.run == 0])
-        stated = is_binned or len(given) == 1 or (given.any() and given.all())
-        if stated and not given.any() and settings.simulation_noise:
-            notes.add(settings.weight, "read as exact", f"the {name} has one row for each yield")
-            guessed.append(name)
-        variance = np.where(np.isnan(own), sample.variance * (not stated), own**2) * settings.simulation_noise
-        marked.append(replace(sample, variance=variance, exact=bool(stated or not settings.simulation_noise)))
-    if guessed:
-        notes.remarks.append(
-            f"The rows of the {listed(guessed)} were read as exact yields. A column yield_error gives them "
-            "errors."
-        )
-    return marked[0], marked[1], bool(stated)
 
 
 def _check_regions(events: ScoredEvents) -> None:

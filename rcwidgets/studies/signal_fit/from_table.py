@@ -66,7 +66,7 @@ def table_prediction(dataset: Dataset, settings: SignalFitSettings, notes: Notes
 
     data, binning = select(whole.data, cut, settings), table.binning
     counts = np.bincount(binning.locate(data), data.weight, len(binning)).astype(float)
-    signal, background = (s.where((s.run == 0) & ~s.in_control) for s in (whole.signal, whole.background))
+    signal, background = whole.signal.searched, whole.background.searched
     scores = signal.score if len(signal.rows) else background.score
     kept = [
         select(sample, cut, settings).weight.sum() / (sample.weight.sum() or 1)

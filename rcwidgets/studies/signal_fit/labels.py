@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -54,28 +55,35 @@ def optional_column(frame: pd.DataFrame, settings: SignalFitSettings, setting: s
     return find_column(frame, name, setting)
 
 
+def data_rows(frame: pd.DataFrame, settings: SignalFitSettings) -> np.ndarray:
+    samples = Labels.of(frame[find_column(frame, settings.sample, "sample")], "sample")
+    is_data = np.array([folded(name) in _DATA_NAMES for name in samples.names], bool)
+    _refuse_alike(samples, ~is_data, _LIKE_DATA, "Call the observed events data", settings)
+    return is_data[samples.codes]
+
+
 def read_samples(frame: pd.DataFrame, settings: SignalFitSettings) -> tuple[Labels, np.ndarray]:
-    """The samples, and by sample its kind. A name that could mean signal or data is never a background."""
-    column = find_column(frame, settings.sample, "sample")
-    samples = Labels.of(frame[column], "sample")
-    names = [*map(folded, samples.names)]
-    kinds = np.array([DATA if name in _DATA_NAMES else BACKGROUND for name in names], int)
-    kinds[[find_name(samples.names, name, "signal", "a sample") for name in settings.signal]] = SIGNAL
+    """The samples, and by sample its kind."""
+    samples = Labels.of(frame[find_column(frame, settings.sample, "sample")], "sample")
+    kinds = np.full(len(samples.names), BACKGROUND)
     if not settings.signal:
-        kinds[[name == "signal" for name in names]] = SIGNAL
-    for pattern, remedy in (
-        (_LIKE_DATA, "Call the observed events data"),
-        (_LIKE_SIGNAL, "Name the signal's samples in `signal`, and leave out any others with `where`"),
-    ):
-        rest = zip(samples.names, names, kinds, strict=True)
-        if unsure := [
-            repr(own) for own, name, kind in rest if kind == BACKGROUND and pattern.fullmatch(name)
-        ]:
-            raise InputError(
-                f"Column {column!r} holds {listed(unsure, 3)}, which would be fitted as background. "
-                f"{remedy}; or if it is a background, rename it."
-            )
+        kinds[[folded(name) == "signal" for name in samples.names]] = SIGNAL
+    kinds[[find_name(samples.names, name, "signal", "a sample") for name in settings.signal]] = SIGNAL
+    kinds[samples.codes[data_rows(frame, settings)]] = DATA
+    remedy = "Name the signal's samples in `signal`, and leave out any others with `where`"
+    _refuse_alike(samples, kinds == BACKGROUND, _LIKE_SIGNAL, remedy, settings)
     return samples, kinds
+
+
+def _refuse_alike(
+    samples: Labels, chosen: np.ndarray, pattern: re.Pattern[str], remedy: str, settings: SignalFitSettings
+) -> None:
+    """A name that could mean signal or data is never taken for a background."""
+    if unsure := [repr(name) for name in compress(samples.names, chosen) if pattern.fullmatch(folded(name))]:
+        raise InputError(
+            f"Column {settings.sample!r} holds {listed(unsure, 3)}, which would be fitted as background. "
+            f"{remedy}; or if it is a background, rename it."
+        )
 
 
 def read_regions(frame: pd.DataFrame, settings: SignalFitSettings) -> tuple[Labels, np.ndarray]:

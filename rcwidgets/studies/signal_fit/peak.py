@@ -13,7 +13,8 @@ from scipy.special import ndtr
 from rcwidgets.core.errors import InputError
 from rcwidgets.io.dataset import Notes
 from rcwidgets.studies.signal_fit.binning import Binning, energy_range, quantiles
-from rcwidgets.studies.signal_fit.events import EventSample, ScoredEvents
+from rcwidgets.studies.signal_fit.event_sample import EventSample
+from rcwidgets.studies.signal_fit.events import ScoredEvents
 from rcwidgets.studies.signal_fit.settings import SignalFitSettings
 from rcwidgets.studies.signal_fit.signals import Binned, Signal, Totals, reweighted, scan_range
 
@@ -54,7 +55,7 @@ class Peak:
 
 
 def plan_peak(whole: ScoredEvents, settings: SignalFitSettings, notes: Notes) -> Peak:
-    signal, background = (s.where((s.run == 0) & ~s.in_control) for s in (whole.signal, whole.background))
+    signal, background = whole.signal.searched, whole.background.searched
     if not len(signal.rows) and not len(background.rows):
         raise InputError(f"No row of column {settings.sample!r} is simulated. Add the background.")
     low, *_, high = settings.energy_edges or energy_range(signal, background)

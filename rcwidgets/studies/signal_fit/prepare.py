@@ -7,7 +7,7 @@ from rcwidgets.stats.likelihood.model import Model
 from rcwidgets.studies.common.prepared import Prepared
 from rcwidgets.studies.signal_fit.from_table import table_prediction
 from rcwidgets.studies.signal_fit.from_workspace import workspace_dataset, workspace_prediction
-from rcwidgets.studies.signal_fit.labels import DATA, read_samples
+from rcwidgets.studies.signal_fit.labels import data_rows
 from rcwidgets.studies.signal_fit.prediction import Prediction
 from rcwidgets.studies.signal_fit.settings import SignalFitSettings
 
@@ -37,8 +37,7 @@ def blinded(dataset: Dataset, settings: SignalFitSettings) -> Dataset:
     if "workspace" in dataset.extras:
         dataset = workspace_dataset(dataset.extras["workspace"] | {"observations": []}, **origin)
     else:
-        samples, kinds = read_samples(dataset.frame, settings)
-        frame = dataset.frame[kinds[samples.codes] != DATA].reset_index(drop=True)
+        frame = dataset.frame[~data_rows(dataset.frame, settings)].reset_index(drop=True)
         dataset = replace(dataset, frame=frame, source=describe_frame(frame, **origin))
     audit = (Entry("(rows)", "left out", "the data rows, unread, because the analysis is blind"),)
     return replace(dataset, audit=audit, extras={**dataset.extras, "blind": True})

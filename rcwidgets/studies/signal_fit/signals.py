@@ -9,7 +9,8 @@ from scipy import sparse
 
 from rcwidgets.core.errors import InputError
 from rcwidgets.studies.signal_fit.binning import Binning, quantiles
-from rcwidgets.studies.signal_fit.events import EventSample, ScoredEvents, column_numbers
+from rcwidgets.studies.signal_fit.event_sample import EventSample
+from rcwidgets.studies.signal_fit.events import ScoredEvents, column_numbers
 from rcwidgets.studies.signal_fit.settings import FUNCTIONS, SignalFitSettings
 
 _MOST_FACTORS = 10_000_000  # held in memory at once

@@ -73,3 +73,12 @@ def test_other_weights_do_not_become_systematics(labelled):
     scores = rc.separation(table, weight="w_final", **QUICK).tables["scores"]
     assert scores["original_weight"].to_numpy() == pytest.approx(table["weight"])
     assert rc.signal_fit(scores, n_toys=0).tables["pulls"].empty
+
+
+def test_a_list_that_is_shorter_in_one_file_is_not_absent_from_it(tmp_path):
+    events(0, 1).assign(**{"muon[0]": np.arange(300) % 7, "muon[1]": np.arange(300) % 5}).to_csv(
+        tmp_path / "zz.csv", index=False
+    )
+    signal = events(1, 0).assign(**{"muon[0]": np.arange(300) % 7, "muon[1]": np.nan})
+    result = rc.separation(signal, background=tmp_path / "zz.csv", weight="w_final", **QUICK)
+    assert "absent" not in " ".join(result.warnings())

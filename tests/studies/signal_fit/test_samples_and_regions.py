@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import uproot
+from scipy.stats import norm
 
 import rcwidgets as rc
 from rcwidgets.data.miniboone import load_release, official_region
@@ -47,6 +48,21 @@ def test_a_histogram_keeps_its_bins_and_its_stated_errors():
     background = np.linspace(50, 5, 30)
     result = fit(rows("signal", np.ones(30)), rows("top", background, yield_error=background / 2))
     assert result.tables["yields"]["simulation_error"].to_numpy() == pytest.approx(background / 2)
+
+
+def test_a_histogram_of_background_needs_no_signal_beside_it():
+    result = fit(rows("background", np.full(30, 100.0)), signal_model="peak", n_positions=5)
+    assert result.tables["yields"]["simulation_error"].tolist() == [0] * 30
+
+
+def test_a_cls_search_has_a_limit_at_each_position_that_is_the_limit_of_that_signal():
+    samples = rows("background", np.full(12, 100.0)), rows("data", 100 + np.arange(12) % 3 * 9.0)
+    scan = {"signal_model": "peak", "peak_width": 1, "position_low": 4, "position_high": 8, "n_positions": 5}
+    search = fit(*samples, limit="cls", **scan)
+    single = fit(rows("signal", np.diff(norm.cdf(np.arange(13), 6))), *samples, limit="cls")
+    limit = search.tables["region"].set_index("position")["high"][6.0]
+    assert limit == pytest.approx(single.tables["intervals"]["high"].item(), rel=0.01)
+    assert all(map(section_html, search.sections()))
 
 
 def counting():

@@ -20,6 +20,8 @@ def summary(answer: Answer) -> Iterator[Block]:
     for warning in wording.warnings(answer):
         yield Text(warning, "warning")
     cards = [(number(fit.yields["background"].sum()), "background events expected")]
+    if fit.best and fit.normalisations is not None and len(fit.normalisations):
+        cards = [(number(fit.yields["fitted_background"].sum()), "background events after the fit")]
     if fit.best:
         cards.insert(0, (f"{fit.yields['data'].sum():,.0f}", "events observed"))
         cards.append((number(fit.yields["fitted_signal"].sum()), "signal events at the best fit"))
@@ -62,7 +64,7 @@ def events(answer: Answer) -> Iterator[Block]:
         pd.DataFrame(columns),
         "The background's error is systematic and from the finite simulation."
         + ("" if fit.best else f" The signal is for {answer.strength.label} = 1."),
-        formats={"Data": ",.0f", "Fitted signal": ",.1f"},
+        formats={"Data": ",.0f", "Fitted signal": "z,.1f"},
     )
 
 

@@ -98,7 +98,9 @@ def _label(answer: Answer, table: pd.DataFrame, axes: Axes, below: Axes, n_ticks
         axes.set_title(shortened(table["region"].iloc[0], 24), pad=15)
     if not varying:
         below.set_xlabel("Bin")
-        below.xaxis.set_major_locator(MaxNLocator(n_ticks, integer=True, min_n_ticks=1))
+        below.xaxis.set_major_locator(
+            MaxNLocator(2 * n_ticks if n_ticks < 6 else n_ticks, integer=True, min_n_ticks=1)
+        )
         return
     shown = table.iloc[:: -(-len(table) // n_ticks)]
     labels = [f"{low:.4g}" if abs(low) >= 1000 else f"{low:.3g}" for low in shown[f"{varying[0]}_low"]]
