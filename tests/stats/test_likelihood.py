@@ -57,7 +57,7 @@ def minuit_fit(parts, counts, strength=None):
 @pytest.mark.parametrize(("events", "truth"), [(30, 3.0), (30, 0.0), (0.7, 2.0), (5000, 8.0)])
 def test_best_fits_and_likelihood_ratios_agree_with_minuit(events, truth):
     model = random_model(1, events=events)
-    counts = draw(model, 0, truth, 1, np.random.default_rng(2))[0]
+    counts = draw(model, 0, truth, 1, np.random.default_rng(2))[0, :8]
     ours = model.fit(counts, 0, [np.nan, 0.0, 5.0])
     theirs = [minuit_fit(random_parts(1, events=events), counts, strength) for strength in (None, 0.0, 5.0)]
     assert ours.value[0] == pytest.approx([fit.fval for fit in theirs], abs=1e-5)
@@ -79,7 +79,7 @@ def test_pull_and_covariance_forms_agree_even_with_more_systematics_than_bins(
     seed, n_bins, n_pulls, strength
 ):
     model = replace(random_model(seed, n_bins, n_pulls), poisson=False)
-    counts = draw(model, 0, 2.0, 1, np.random.default_rng(seed))[0]
+    counts = draw(model, 0, 2.0, 1, np.random.default_rng(seed))[0, :n_bins]
     with_pulls = model.fit(counts, 0, strength).value.item()
     assert chi2_forms(model, counts, 0, strength) == pytest.approx([with_pulls] * 2, abs=1e-8)
 

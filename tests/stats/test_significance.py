@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from rcwidgets.data.workspaces import simulate_workspace
 from rcwidgets.stats.chance import Chance, asymptotic_chance
 from rcwidgets.stats.likelihood.model import Model
-from rcwidgets.stats.toys.experiments import draw, ratios
+from rcwidgets.stats.likelihood.workspace import read_workspace
+from rcwidgets.stats.toys.experiments import as_fitted, draw, ratios
 from rcwidgets.stats.toys.significance import Tilts, search_length, tail_chance
 
 
@@ -60,3 +62,17 @@ def test_chances_convert_to_sigmas_with_their_errors():
     assert chance.sigma_error == pytest.approx(4 - stats.norm.isf(1.01 * chance.p), rel=0.01)
     assert asymptotic_chance(2500).sigma == pytest.approx(50)
     assert asymptotic_chance(0).sigma == 0
+
+
+def test_toys_of_lopsided_systematics_draw_auxiliary_measurements_around_the_fit():
+    """The oracle holds the truth at the fit, and builds each toy a model with its own measurements."""
+    model, _, counts, _ = read_workspace(simulate_workspace(2))
+    null, rng, thrown = model.centred(counts, 0, 0.0), np.random.default_rng(0), []
+    for _ in range(1500):
+        centres = null.centres + rng.standard_normal(null.n_pulls) * ~null.is_free
+        gains = rng.normal(null.gains, np.sqrt(null.group_noise[0]))
+        thrown.append(
+            ratios(replace(null, centres=centres, gains=gains), rng.poisson(null.nominal(0, 0.0)), 0, 0.0)
+        )
+    ours = tilted_chance(as_fitted(model, counts, 0, 0.0), 1.5, 4000)
+    assert ours.p == pytest.approx(np.mean(np.array(thrown) >= 1.5), abs=0.025)

@@ -135,11 +135,16 @@ def fit_all(
 
     A pull whose two sides move the counts alike can have a minimum on each, so its other side is tried too.
     """
-    size, pulls = parameters.shape[2], constraints.pulls
+    size, pulls, n_bins = parameters.shape[2], constraints.pulls, terms.rows.shape[1]
     x, scratch = np.zeros(size), new_scratch(terms, constraints)
     solver = np.empty((size + 1, size)), np.empty(size), np.zeros(size, np.bool_)
     for t in range(len(counts)):
-        best, least = np.inf, np.nan
+        best, least, own = np.inf, np.nan, counts[t, :n_bins]
+        for k in range(counts.shape[1] - n_bins):  # the experiment's own centres
+            if k < len(pulls):
+                pulls[k, CENTRE] = counts[t, n_bins + k]
+            else:
+                constraints.gains[divmod(k - len(pulls), n_bins)] = counts[t, n_bins + k]
         for p in range(len(positions)):
             between, start = (bounds[p, 0], bounds[p, 1]), -1 if np.isnan(least) else -2
             least = np.nan
@@ -157,7 +162,7 @@ def fit_all(
                     x[attempt] = min(max(other, pulls[attempt, LOW]), pulls[attempt, HIGH])
                 to_beat = best if np.isnan(least) else min(best, least + 1)
                 value = _minimise(
-                    counts[t],
+                    own,
                     terms,
                     constraints,
                     positions[p],

@@ -64,17 +64,35 @@ def whitened(model: Model, shapes: np.ndarray) -> np.ndarray:
     return scaled - axes @ ((1 - 1 / np.hypot(1, sizes))[:, None] * (axes.T @ scaled))
 
 
+def _one_sample(
+    model: Model, mean: np.ndarray, shifts: np.ndarray, noise: np.ndarray, poisson: bool
+) -> Model:
+    """A model with these yields as its background, linear pulls, and the same signal."""
+    nothing = np.zeros((*model.signal.shape, model.n_pulls))
+    return Model(
+        (Sample("background", mean[None], shifts[None], nothing[:1]),),
+        (Sample("signal", model.signal, nothing, nothing),),
+        tuple(Pull(pull.name, pull.free) for pull in model.pulls),
+        np.zeros((model.n_positions, 1, len(mean))),
+        slack=noise,
+        poisson=poisson,
+    )
+
+
+def tangent(model: Model) -> Model:
+    """The Poisson model of linear pulls that touches this one at its centres, without signal."""
+    shifts = model.slopes(0, 0.0)[:, :-1] * [pull.low < pull.high for pull in model.pulls]
+    return _one_sample(model, model.nominal(0, 0.0), shifts, model.noise(0, 0.0), poisson=True)
+
+
 def chi2_forms(model: Model, counts: np.ndarray, position: int, strength: float) -> tuple[float, float]:
     """Chi-square with linear pull terms, and in the covariance form. The two are equal."""
     mean, variance = model.nominal(position, strength), count_variance(model, position, strength)
-    shifts = model.sides(position, strength)[0]
-    sample = Sample("all", mean[None], shifts[None], 0 * shifts[None])
-    nothing = Sample("none", 0 * sample.yields, sample.bends, sample.bends)
-    pulls = tuple(Pull(pull.name) for pull in model.pulls)
-    linear = Model((sample,), (nothing,), pulls, np.zeros((1, 1, len(mean))), variance - mean, poisson=False)
-    residual = counts - mean
-    with_covariance = residual @ np.linalg.solve(np.diag(variance) + shifts @ shifts.T, residual)
-    return linear.fit(counts, 0, 0.0).value.item(), float(with_covariance)
+    shifts, residual = model.sides(position, strength)[0], counts - mean
+    with_pulls = _one_sample(model, mean, shifts, variance - mean, poisson=False).fit(counts, 0, 0.0).value
+    return with_pulls.item(), float(
+        residual @ np.linalg.solve(np.diag(variance) + shifts @ shifts.T, residual)
+    )
 
 
 def linear_pulls(model: Model) -> np.ndarray:

@@ -131,7 +131,7 @@ class Model:
                 variance[m, 1] = (above - below) / 2 + self.signal[m] / events
                 variance[m, 2] = np.maximum((above + below) / 2 - at, 0)
         columns = [(0.0, not p.free, p.events, p.low, p.high) for p in self.pulls]
-        pulls = np.array(np.c_[np.reshape(columns, (-1, 5)), self._folded()], order="C")
+        pulls = np.array(np.c_[np.reshape(columns, (-1, 5)), self.is_folded], order="C")
         pulls[:, CENTRE] = self.centres
         return Constraints(
             self.poisson,
@@ -143,16 +143,28 @@ class Model:
             1e-3 * np.clip(self.background, 1e-4, 1),
         )
 
-    def _folded(self) -> np.ndarray:
-        """By pull: whether it bends so much that a fluctuation could give it a minimum on each side."""
+    @cached_property
+    def _effects(self) -> tuple[np.ndarray, np.ndarray]:
+        """By pull, in statistical errors: its shift and its bend, with a signal that can just be seen."""
         if not any(sample.bends.any() or sample.factors for sample in self.samples):
-            return np.zeros(self.n_pulls, bool)
+            return np.zeros(self.n_pulls), np.zeros(self.n_pulls)
         m = int(np.argmax(self.events_per_strength))
         strength = 3 * np.sqrt(self.background.sum() + 1) / self.events_per_strength[m]
-        shifts, bends = self.sides(m, strength)
-        errors = np.sqrt(np.abs(self.nominal(m, strength)) + self.noise(m, strength) + 1e-9)[:, None]
-        shift, bent = (np.linalg.norm(part / errors, axis=0) for part in (shifts, bends))
-        return ~self.is_free & (bent > 0.05) & (bent > 0.3 * shift)
+        errors = np.sqrt(self.nominal(m, strength) + self.noise(m, strength) + 1e-9)[:, None]
+        shift, bent = (np.linalg.norm(part / errors, axis=0) for part in self.sides(m, strength))
+        return shift, bent
+
+    @property
+    def is_folded(self) -> np.ndarray:
+        """By pull: whether it bends so much that a fluctuation could give it a minimum on each side."""
+        shift, bent = self._effects
+        return (bent > 0.05) & (bent > 0.3 * shift)
+
+    @property
+    def is_curved(self) -> np.ndarray:
+        """By pull: whether it is not linear, and large enough to matter."""
+        shift, bent = self._effects
+        return (bent > 1e-6) & (np.hypot(shift, bent) > 0.2)
 
     def fit(
         self,
@@ -166,21 +178,26 @@ class Model:
 
         By default the strength is fitted at every position. With `only_best`, a fit is dropped part way
         once it is clear that an earlier one is better, so only the first and the least value are exact.
+        After its counts, a row may have that experiment's own centres: of the pulls, then of the gains.
         """
-        rows = np.array(counts, float, order="C", ndmin=2)
+        rows, n_bins = np.array(counts, float, order="C", ndmin=2), len(self.background)
+        if rows.shape[1] not in (n_bins, n_bins + self.n_pulls + self.group_noise[0].size):
+            raise ValueError(f"The model has {n_bins} bins, and the counts have {rows.shape[1]}.")
         every = np.arange(self.n_positions) if positions is None else np.asarray(positions, np.int64)
         where, held = (array.flatten() for array in np.broadcast_arrays(every, np.asarray(strengths, float)))
         scale = self.events_per_strength[where]
         bounds = np.where(np.isnan(held)[:, None], [0.0, self.ceiling], held[:, None]) * scale[:, None]
         values = np.empty((len(rows), len(where)))
         x = np.empty((*values.shape, self.n_pulls + 1))
-        fit_all(rows, self._terms, self._constraints, where, bounds, tolerance, only_best, values, x)
+        shared = self._constraints
+        own = shared._replace(pulls=shared.pulls.copy(), gains=shared.gains.copy())  # the kernel writes these
+        fit_all(rows, self._terms, own, where, bounds, tolerance, only_best, values, x)
         return LikelihoodFits(values, x[..., -1] / scale, x[..., :-1])
 
     def centred(self, counts: np.ndarray, position: int, strength: float, least: float = 0.0) -> Self:
         """The model whose nuisances are centred where these counts put them, under one hypothesis.
 
-        A constrained one that would move by less than `least` of its error stays where it is.
+        A constrained one that would move by less than `least` of its error stays, unless it is curved.
         """
         fits = self.fit(counts, position, strength)
         if np.isnan(fits.value.item()):
@@ -191,7 +208,8 @@ class Model:
         moved = np.abs(gains - before.gains) / np.sqrt(before.noise[position] + 1e-300)
         gains = np.where(moved < least, before.gains, gains)
         table = before.pulls.copy()
-        table[:, CENTRE] = np.where(self.is_free | (abs(pulls - self.centres) >= least), pulls, self.centres)
+        moves = self.is_free | self.is_curved | (abs(pulls - self.centres) >= least)
+        table[:, CENTRE] = np.where(moves, pulls, self.centres)
         model = copy(self)  # keeps the packed samples
         after = before._replace(pulls=table, gains=gains)
         vars(model).update(centres=table[:, CENTRE], gains=gains, _constraints=after)
@@ -216,14 +234,17 @@ class Model:
         background, signal = np.split(self.yields(position, 1.0), [len(self.backgrounds)])
         return np.maximum(background.sum(axis=0) + np.multiply.outer(strength, signal.sum(axis=0)), 0)
 
+    def group_yields(self, position: int, strength: float, pulls: np.ndarray | None = None) -> np.ndarray:
+        """By group and bin, before the noise factors."""
+        yields, groups = self._without_gains(position, strength, pulls), range(self.group_noise.shape[1])
+        return np.stack([(yields * (self.groups == group)).sum(axis=-2) for group in groups], -2)
+
     def noise(self, position: int, strength: float, pulls: np.ndarray | None = None) -> np.ndarray:
         """By bin, the variance of its mean that comes from the finite simulation."""
-        variance = np.zeros(len(self.background)) + self.slack
-        if self.group_noise[position].any():
-            yields = self._without_gains(position, strength, pulls)
-            for group, noise in enumerate(self.group_noise[position]):
-                variance = variance + noise * (yields * (self.groups == group)).sum(axis=-2) ** 2
-        return variance
+        slack, relative = np.zeros(len(self.background)) + self.slack, self.group_noise[position]
+        if not relative.any():
+            return slack
+        return slack + (relative * self.group_yields(position, strength, pulls) ** 2).sum(axis=-2)
 
     def slopes(self, position: int, strength: float) -> np.ndarray:
         """By bin, how its mean changes with each pull at the centres, and last with a signal event."""

@@ -93,7 +93,7 @@ def _constraint(pull: float, centre: float, precision: float, count: float) -> t
     if count == 0:
         return precision * (pull - centre) ** 2, 2 * precision * (pull - centre), 2 * precision
     root = np.sqrt(count)
-    value, slope, curvature = _bin_term(count + root * centre, count + root * pull, 0.0, 0.0, True)
+    value, slope, curvature = _bin_term(max(count + root * centre, 0.0), count + root * pull, 0.0, 0.0, True)
     return value, slope * root, curvature * count
 
 

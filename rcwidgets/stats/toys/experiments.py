@@ -1,8 +1,9 @@
 """Toy experiments, and Feldman and Cousins' construction from them.
 
-Each toy draws every constrained systematic and the simulation's noise from a Gaussian about the model's
-centres, then Poisson counts, and is fitted as the data are. `as_fitted` puts those centres where the data
-do. A toy's likelihood ratio depends on its counts alone, so ties stay ties and a small systematic changes a
+A toy is thrown around the model's centres, which `as_fitted` puts where the data do, and is fitted as the
+data are. The true nuisances stay at the centres and the toy draws its own measurements of them, as at the
+LHC. For a linear or slight pull, and for slight noise, it is as good to draw the truth instead. With only
+those, the likelihood ratio depends on the counts alone, so ties stay ties and a small systematic changes a
 limit only a little.
 """
 
@@ -18,6 +19,8 @@ from rcwidgets.stats.likelihood.model import Model
 TOLERANCE = 1e-5
 """Of a toy's fits, in -2 ln L."""
 
+_SLIGHT_NOISE = 0.04
+"""Of a bin's Poisson variance."""
 _MOST_POSITIONS = 21
 _NEIGHBOURS = 4
 
@@ -27,21 +30,29 @@ def as_fitted(model: Model, counts: np.ndarray | None, position: int, strength: 
     return model if counts is None else model.centred(counts, position, strength, least=0.25)
 
 
-def means(model: Model, position: int, strength: float, pulls: np.ndarray, noise: np.ndarray) -> np.ndarray:
-    """The true mean counts, given rows of unit Gaussians for the pulls and for each bin's noise."""
+def experiments(
+    model: Model, position: int, strength: float, pulls: np.ndarray, noise: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """From rows of unit Gaussians for the pulls and for each bin's noise: the true mean counts, and the
+    experiments' own centres as `Model.fit` takes them, which have no columns if they are the model's."""
     low, high = np.reshape([(pull.low, pull.high) for pull in model.pulls], (-1, 2)).T
-    true = np.clip(model.centres + pulls * ~model.is_free, low, high)
-    expected = model.yields(position, strength, true).sum(axis=1)
-    return np.maximum(expected + noise * np.sqrt(model.noise(position, strength, true)), 0)
+    true = np.clip(model.centres + pulls * ~(model.is_free | model.is_curved), low, high)
+    variance = model.noise(position, strength)
+    is_measured = (variance > _SLIGHT_NOISE * model.nominal(position, strength)) & (model.slack == 0)
+    means = model.yields(position, strength, true).sum(axis=1)
+    means = np.maximum(means + noise * ~is_measured * np.sqrt(model.noise(position, strength, true)), 0)
+    if not is_measured.any() and not model.is_curved.any():
+        return means, means[:, :0]
+    shares = model.group_noise[position] * model.group_yields(position, strength) / np.sqrt(variance + 1e-300)
+    gains = model.gains - (noise * is_measured)[:, None] * shares
+    return means, np.c_[model.centres - pulls * model.is_curved, gains.reshape(len(means), -1)]
 
 
 def draw(model: Model, position: int, strength: float, size: int, rng: np.random.Generator) -> np.ndarray:
-    """The counts of `size` experiments."""
-    pulls, noise = (
-        rng.standard_normal((size, model.n_pulls)),
-        rng.standard_normal((size, len(model.background))),
-    )
-    return rng.poisson(means(model, position, strength, pulls, noise))
+    """A row for each of `size` experiments: its counts, and after them any centres of its own."""
+    pulls, noise = (rng.standard_normal((size, width)) for width in (model.n_pulls, len(model.background)))
+    means, centres = experiments(model, position, strength, pulls, noise)
+    return np.c_[rng.poisson(means), centres]
 
 
 def ratios(

@@ -7,7 +7,7 @@ each toy by its chance without the tilt, over its chance under the mixture, leav
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -15,10 +15,10 @@ from scipy.special import logsumexp
 
 from rcwidgets.stats.chance import Chance
 from rcwidgets.stats.confidence import TIE
-from rcwidgets.stats.likelihood.linear import whitened
+from rcwidgets.stats.likelihood.linear import tangent, whitened
 from rcwidgets.stats.likelihood.model import Model
 from rcwidgets.stats.likelihood.scan import discovery_strengths
-from rcwidgets.stats.toys.experiments import means
+from rcwidgets.stats.toys.experiments import experiments
 
 
 @dataclass(frozen=True)
@@ -34,13 +34,13 @@ class Tilts:
     @classmethod
     def towards(cls, model: Model, positions: Iterable[int], sigmas: np.ndarray) -> Self:
         """Tilts to each significance at each position. A tenth of the toys are left untilted."""
-        fakes = [model.nominal(m, discovery_strengths(model, m, sigmas)) for m in positions]
-        counts = np.concatenate([model.nominal(0, 0.0)[None], *fakes])
-        poisson = model if model.poisson else replace(model, poisson=True)
-        fits = poisson.fit(counts, 0, 0.0)
-        fitted = np.where(np.isnan(fits.value), model.centres, fits.pulls[:, 0])
-        pulls, variance = (fitted - model.centres) * ~model.is_free, model.noise(0, 0.0, fitted)
-        gap = model.yields(0, 0.0, fitted).sum(axis=1) - variance
+        linear = tangent(model)
+        fakes = [linear.nominal(m, discovery_strengths(linear, m, sigmas)) for m in positions]
+        counts = np.concatenate([linear.background[None], *fakes])
+        fits = linear.fit(counts, 0, 0.0)
+        fitted = np.where(np.isnan(fits.value), 0.0, fits.pulls[:, 0])
+        pulls, variance = fitted * ~model.is_free, linear.noise(0, 0.0)
+        gap = linear.yields(0, 0.0, fitted).sum(axis=1) - variance
         true = (gap + np.sqrt(gap**2 + 4 * counts * variance)) / 2
         gains = np.divide(counts, true, out=np.ones_like(true), where=(true > 0) & (counts > 0))
         shares = np.r_[0.1, np.full(len(counts) - 1, 0.9 / (len(counts) - 1))]
@@ -50,7 +50,7 @@ class Tilts:
         """Counts, and the logarithm of the weight that makes them stand for background alone."""
         chosen = rng.choice(len(self.shares), size, p=self.shares)
         pulls, noise = rng.normal(self.pulls[chosen]), rng.normal(self.noise[chosen])
-        untilted = means(model, 0, 0.0, pulls, noise)
+        untilted, centres = experiments(model, 0, 0.0, pulls, noise)
         counts = rng.poisson(untilted * self.gains[chosen])
         log_ratios = (
             pulls @ self.pulls.T
@@ -59,7 +59,7 @@ class Tilts:
             + counts @ np.log(self.gains).T
             - untilted @ (self.gains - 1).T
         )
-        return counts, -logsumexp(log_ratios + np.log(self.shares), axis=1)
+        return np.c_[counts, centres], -logsumexp(log_ratios + np.log(self.shares), axis=1)
 
 
 def tail_chance(ratios: np.ndarray, log_weights: np.ndarray, observed: float) -> Chance:

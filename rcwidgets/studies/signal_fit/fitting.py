@@ -1,6 +1,7 @@
 """The fit to the data, and all that follows from it without toys."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -110,7 +111,7 @@ def _with_modes(model: Model, prediction: Prediction) -> Model:
 
 
 def _best(model: Model, counts: np.ndarray, position: int) -> Best:
-    (value,), (strength,), _ = best_fits(model, counts, np.array([position]))
+    (value,), (strength,), (pulls,) = best_fits(model, counts, np.array([position]))
     without = model.fit(counts, position, 0.0).value.item()
     if np.isnan(value + without):
         raise InputError(
@@ -118,7 +119,7 @@ def _best(model: Model, counts: np.ndarray, position: int) -> Best:
             "converge. Check that the weights are scaled to the data's exposure."
         )
     possible = model.background + model.noise(0, 0.0) + np.abs(model.sides(0, 0.0)).sum(axis=(0, 2))
-    assumed = model.centred(counts, position, strength, least=np.inf)  # only the free normalisations move
+    assumed = replace(model, centres=np.where(model.is_free, pulls, model.centres))
     with_pulls, with_covariance = linear.chi2_forms(assumed, counts, position, strength)
     return Best(
         strength=strength,
