@@ -116,7 +116,7 @@ def test_dropping_hopeless_positions_early_loses_no_best_fit(events):
 def test_many_systematics_reduce_to_the_few_ways_that_counts_can_move():
     model = random_model(5, n_bins=4, n_pulls=60, shift=0.02)
     reduced = principal_pulls(model, linear_pulls(model), signal_events=30, least=1e-6, name="mode")
-    counts = draw(model, 0, 2.0, 20, np.random.default_rng(0))
+    counts = draw(model, 0, 2.0, 20, np.random.default_rng(0))[:, :4]
     assert reduced.n_pulls <= 8
     assert reduced.fit(counts).value == pytest.approx(model.fit(counts).value, abs=1e-7)
 

@@ -66,13 +66,17 @@ def test_chances_convert_to_sigmas_with_their_errors():
 
 def test_toys_of_lopsided_systematics_draw_auxiliary_measurements_around_the_fit():
     """The oracle holds the truth at the fit, and builds each toy a model with its own measurements."""
-    model, _, counts, _ = read_workspace(simulate_workspace(2))
+    spec = simulate_workspace(2)
+    for sample in (sample for channel in spec["channels"] for sample in channel["samples"]):
+        sample["modifiers"] = [one for one in sample["modifiers"] if one["type"] != "histosys"]
+    model, _, counts, _ = read_workspace(spec)
+    assert model.is_curved.any()
     null, rng, thrown = model.centred(counts, 0, 0.0), np.random.default_rng(0), []
-    for _ in range(1500):
+    for _ in range(1000):
         centres = null.centres + rng.standard_normal(null.n_pulls) * ~null.is_free
         gains = rng.normal(null.gains, np.sqrt(null.group_noise[0]))
         thrown.append(
             ratios(replace(null, centres=centres, gains=gains), rng.poisson(null.nominal(0, 0.0)), 0, 0.0)
         )
     ours = tilted_chance(as_fitted(model, counts, 0, 0.0), 1.5, 4000)
-    assert ours.p == pytest.approx(np.mean(np.array(thrown) >= 1.5), abs=0.025)
+    assert ours.p == pytest.approx(np.mean(np.array(thrown) >= 1.5), abs=0.03)

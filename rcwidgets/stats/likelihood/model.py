@@ -162,9 +162,9 @@ class Model:
 
     @property
     def is_curved(self) -> np.ndarray:
-        """By pull: whether it is not linear, and large enough to matter."""
+        """By pull: whether it is not linear, and large enough to matter, but not folded."""
         shift, bent = self._effects
-        return (bent > 1e-6) & (np.hypot(shift, bent) > 0.2)
+        return (bent > 1e-6) & ~self.is_folded & (np.hypot(shift, bent) > 0.2)
 
     def fit(
         self,

@@ -4,7 +4,8 @@ A toy is thrown around the model's centres, which `as_fitted` puts where the dat
 data are. The true nuisances stay at the centres and the toy draws its own measurements of them, as at the
 LHC. For a linear or slight pull, and for slight noise, it is as good to draw the truth instead. With only
 those, the likelihood ratio depends on the counts alone, so ties stay ties and a small systematic changes a
-limit only a little.
+limit only a little. The truth is also drawn for a folded pull, whose sides differ widely: the data
+may not say on which side it lies, and toys that assume one cover too seldom.
 """
 
 from dataclasses import dataclass

@@ -1,6 +1,7 @@
 """A table of scored events or of histograms, checked and sorted into signal, backgrounds and data."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -53,7 +54,18 @@ class ScoredEvents:
         return ["nominal", *self.varied_samples, *self.varied_weights.values()]
 
     def weights(self, sample: EventSample) -> sparse.csr_array:
-        """What each row adds to each of `runs`."""
+        """What each row of simulation adds to each of `runs`."""
+        places, weights = self._all_weights
+        return weights[places[sample.rows]]
+
+    @cached_property
+    def _all_weights(self) -> tuple[np.ndarray, sparse.csr_array]:
+        """Made once, as each trial of a cut needs them; with the place in them of each row of the table."""
+        rows, places = np.r_[self.signal.rows, self.background.rows], np.zeros(len(self.frame), int)
+        places[rows] = np.arange(len(rows))
+        return places, sparse.vstack([*map(self._weights, (self.signal, self.background))], format="csr")
+
+    def _weights(self, sample: EventSample) -> sparse.csr_array:
         if not self.varied_weights:
             return sample.run_weights()
         size, nominal = len(sample.rows), sample.run == 0
