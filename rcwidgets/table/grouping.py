@@ -80,7 +80,7 @@ def _best_key(
     evidence, ranked = evidence.within(member) if found else evidence, {}
     for name, column in keys.items():
         rows, is_number = lot_codes(column), column.dtype.kind in "iuf"
-        if (codes := _of_groups(rows, member)) is None:
+        if column.isna().mean() > 0.5 or (codes := _of_groups(rows, member)) is None:
             continue
         if found and not found[-1].column and codes.max() == member.max():
             strength: Strength | None = Strength(True, np.inf)  # it names the copies

@@ -64,11 +64,13 @@ def test_chances_convert_to_sigmas_with_their_errors():
     assert asymptotic_chance(0).sigma == 0
 
 
-def test_toys_of_lopsided_systematics_draw_auxiliary_measurements_around_the_fit():
+def test_toys_of_log_normal_errors_draw_auxiliary_measurements_around_the_fit():
     """The oracle holds the truth at the fit, and builds each toy a model with its own measurements."""
     spec = simulate_workspace(2)
     for sample in (sample for channel in spec["channels"] for sample in channel["samples"]):
         sample["modifiers"] = [one for one in sample["modifiers"] if one["type"] != "histosys"]
+        for modifier in (one for one in sample["modifiers"] if one["type"] == "normsys"):
+            modifier["data"] = {"hi": 1.4, "lo": 1 / 1.4}
     model, _, counts, _ = read_workspace(spec)
     assert model.is_curved.any()
     null, rng, thrown = model.centred(counts, 0, 0.0), np.random.default_rng(0), []

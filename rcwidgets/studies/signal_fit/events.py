@@ -53,14 +53,9 @@ class ScoredEvents:
     def runs(self) -> list[str]:
         return ["nominal", *self.varied_samples, *self.varied_weights.values()]
 
-    def weights(self, sample: EventSample) -> sparse.csr_array:
-        """What each row of simulation adds to each of `runs`."""
-        places, weights = self._all_weights
-        return weights[places[sample.rows]]
-
     @cached_property
-    def _all_weights(self) -> tuple[np.ndarray, sparse.csr_array]:
-        """Made once, as each trial of a cut needs them; with the place in them of each row of the table."""
+    def weights(self) -> tuple[np.ndarray, sparse.csr_array]:
+        """By row of the table, its place; and by place, what that simulated row adds to each run."""
         rows, places = np.r_[self.signal.rows, self.background.rows], np.zeros(len(self.frame), int)
         places[rows] = np.arange(len(rows))
         return places, sparse.vstack([*map(self._weights, (self.signal, self.background))], format="csr")

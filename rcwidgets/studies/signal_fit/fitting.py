@@ -38,7 +38,7 @@ def fit_prediction(prepared: PreparedSignalFit) -> tuple[Fit, Model]:
         strength, fitted = best.strength, model.centred(counts, position, best.strength)
     surface, (pulls, normalisations) = (
         scan(quick, counts),
-        _pulls(model, fitted, position, strength, counts is not None),
+        _pulls(prediction, model, fitted, position, strength),
     )
     samples = _samples(prediction, model, fitted, position, strength)
     fit = Fit(
@@ -171,15 +171,16 @@ def _yields(prediction: Prediction, model: Model, position: int, samples: pd.Dat
 
 
 def _pulls(
-    model: Model, fitted: Model, position: int, strength: float, has_data: bool
+    prediction: Prediction, model: Model, fitted: Model, position: int, strength: float
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The constrained parameters and the free ones, each by falling impact. Fixed ones are in neither."""
     errors, impacts = linear.pull_errors(fitted, position, strength)
     values = np.zeros(model.n_pulls) + fitted.centres
+    searched = max(prediction.regions.values(), key=lambda bins: model.signal[position, bins].sum())
     steps = (
         np.r_[np.zeros((1, model.n_pulls)), np.eye(model.n_pulls), -np.eye(model.n_pulls)] * ~model.is_free
     )
-    totals = model.yields(position, 1.0, model.centres + steps).sum(axis=2)
+    totals = model.yields(position, 1.0, model.centres + steps)[..., searched].sum(axis=2)
     (background, background_down), (signal, signal_down) = (
         np.split((moved[1:] - moved[0]) / (moved[0] or 1), 2)
         for moved in (part.sum(axis=1) for part in np.split(totals, [len(model.backgrounds)], axis=1))
@@ -187,7 +188,7 @@ def _pulls(
     table = pd.DataFrame(
         {
             "systematic": pd.Series([pull.name for pull in model.pulls], dtype="str"),
-            **({"pull": values} if has_data else {}),
+            **({} if prediction.observed is None else {"pull": values}),
             "error": errors,
             "impact": impacts,
             "background_shift": background,

@@ -25,22 +25,26 @@ class Binned:
     def __init__(
         self, events: ScoredEvents, sample: EventSample, binning: Binning, n_processes: int = 1
     ) -> None:
-        self.sample, self.bins, self.weights = sample, binning.locate(sample), events.weights(sample)
-        cells, size = self.bins + len(binning) * sample.process * (n_processes > 1), len(self.bins)
-        self._cells = sparse.csr_array(
-            (np.ones(size), (cells, np.arange(size))), (n_processes * len(binning), size)
-        )
+        self.sample, self.bins, (places, self._all) = sample, binning.locate(sample), events.weights
+        self._places, self._n_cells = places[sample.rows], n_processes * len(binning)
+        self._cells = self.bins + len(binning) * sample.process * (n_processes > 1)
         self._variance = sample.variance * (sample.run == 0)
+
+    def summed(self, groups: np.ndarray, n_groups: int) -> sparse.csr_array:
+        """The weights by group and run, given each row's group."""
+        shape = n_groups, self._all.shape[0]
+        return sparse.csr_array((np.ones(len(groups)), (groups, self._places)), shape) @ self._all
 
     @cached_property
     def _blocks(self) -> list[tuple[np.ndarray, sparse.csc_array]]:
-        members = np.split(self._cells.indices, self._cells.indptr[1:-1])
-        return [(rows, sparse.csc_array(self.weights[rows].T)) for rows in members]
+        members = [np.flatnonzero(self._cells == cell) for cell in range(self._n_cells)]
+        return [(rows, sparse.csc_array(self._all[self._places[rows]].T)) for rows in members]
 
     def totals(self, factors: np.ndarray | None = None) -> Totals:
         """With any factors by row and position."""
         if factors is None:
-            return (self._cells @ self.weights).toarray()[None], (self._cells @ self._variance)[None]
+            variance = np.bincount(self._cells, self._variance, self._n_cells).astype(float)
+            return self.summed(self._cells, self._n_cells).toarray()[None], variance[None]
         yields, noise = [], []
         for rows, block in self._blocks:
             own = factors[rows]

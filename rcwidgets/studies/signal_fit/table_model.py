@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from rcwidgets.core.errors import InputError
 from rcwidgets.stats.likelihood.model import Model
@@ -181,8 +180,7 @@ class TableModel:
             shared = pd.factorize(self.whole.frame[column].iloc[binned.sample.rows])[0]
             events = np.where(shared < 0, events + len(events), shared)
         keys, group = np.unique(events * size + binned.bins, return_inverse=True)
-        gather = sparse.csr_array((np.ones(len(group)), (group, np.arange(len(group)))))
-        return np.bincount(keys % size, self.variations.noise(gather @ binned.weights, method), size)
+        return np.bincount(keys % size, self.variations.noise(binned.summed(group, len(keys)), method), size)
 
 
 def _size_and_shape(runs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

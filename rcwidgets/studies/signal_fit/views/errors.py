@@ -50,9 +50,10 @@ def systematics(answer: Answer) -> Iterator[Block]:
         )
         yield Table(
             fit.pulls[[*(c for c in fit.pulls if c not in _SHIFTS), *(c for c in _SHIFTS if c in fit.pulls)]],
-            "Up and down are the change in the total yield for one standard deviation to that side.",
+            "Up and down are the change in the total yield for one standard deviation to that side."
+            + " It is that of the region with most signal." * ("region" in fit.yields),
             headers={column: _SHIFTS.get(column, column.capitalize()) for column in fit.pulls},
-            formats={"pull": "+.2f", "error": ".2f", "impact": "+.2g"} | dict.fromkeys(_SHIFTS, "+.1%"),
+            formats={"pull": "+z.2f", "error": ".2f", "impact": "+.2g"} | dict.fromkeys(_SHIFTS, "+z.1%"),
             max_rows=12,
         )
     if fit.methods and fit.yields["background"].any():
