@@ -5,6 +5,7 @@ import pytest
 import rcwidgets as rc
 from rcwidgets.catalog import TEMPLATES
 from rcwidgets.core.settings import Role
+from rcwidgets.studies.separation.settings import SeparationSettings
 from rcwidgets.widgets.controls import control_for
 
 
@@ -117,3 +118,12 @@ def test_a_bounded_threshold_is_a_slider_that_stays_within_its_bounds(name):
             control.slider.value = control.slider.min
             assert [getattr(settings.parse({setting.name: v}), setting.name) for v in heard] == heard
             assert len(heard) == 2
+
+
+def test_a_list_of_files_takes_patterns_and_keeps_them_in_full(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (setting,), edits = (s for s in SeparationSettings.describe() if s.name == "background"), []
+    control = control_for(setting, edits.append)
+    control.input.add("ww.root")
+    control.input.add("z*.root")
+    assert edits[-1] == [str(tmp_path / "ww.root"), str(tmp_path / "z*.root")]
