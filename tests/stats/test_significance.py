@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from rcwidgets.data.workspaces import simulate_workspace
 from rcwidgets.stats.chance import Chance, asymptotic_chance
 from rcwidgets.stats.likelihood.model import Model
-from rcwidgets.stats.toys.experiments import draw, ratios
+from rcwidgets.stats.likelihood.workspace import read_workspace
+from rcwidgets.stats.toys.experiments import as_fitted, draw, ratios
 from rcwidgets.stats.toys.significance import Tilts, search_length, tail_chance
 
 
@@ -33,7 +35,7 @@ def test_tilted_toys_give_the_poisson_tail_within_their_stated_error(background,
 
 
 def test_the_tail_allows_for_a_systematic_and_for_simulation_noise():
-    model = replace(Model.of([100.0], [1.0], [[0.12]]), background_noise=np.array([81.0]))
+    model = replace(Model.of([100.0], [1.0], [[0.12]]), slack=81.0)
     means = np.linspace(1, 250, 2000)
     exact = np.average(stats.poisson.sf(174, means), weights=stats.norm.pdf(means, 100, 15))
     chance = tilted_chance(model, ratios(model, [175], 0, 0.0).item())
@@ -60,3 +62,23 @@ def test_chances_convert_to_sigmas_with_their_errors():
     assert chance.sigma_error == pytest.approx(4 - stats.norm.isf(1.01 * chance.p), rel=0.01)
     assert asymptotic_chance(2500).sigma == pytest.approx(50)
     assert asymptotic_chance(0).sigma == 0
+
+
+def test_toys_of_log_normal_errors_draw_auxiliary_measurements_around_the_fit():
+    """The oracle holds the truth at the fit, and builds each toy a model with its own measurements."""
+    spec = simulate_workspace(2)
+    for sample in (sample for channel in spec["channels"] for sample in channel["samples"]):
+        sample["modifiers"] = [one for one in sample["modifiers"] if one["type"] != "histosys"]
+        for modifier in (one for one in sample["modifiers"] if one["type"] == "normsys"):
+            modifier["data"] = {"hi": 1.4, "lo": 1 / 1.4}
+    model, _, counts, _ = read_workspace(spec)
+    assert model.is_curved.any()
+    null, rng, thrown = model.centred(counts, 0, 0.0), np.random.default_rng(0), []
+    for _ in range(1000):
+        centres = null.centres + rng.standard_normal(null.n_pulls) * ~null.is_free
+        gains = rng.normal(null.gains, np.sqrt(null.group_noise[0]))
+        thrown.append(
+            ratios(replace(null, centres=centres, gains=gains), rng.poisson(null.nominal(0, 0.0)), 0, 0.0)
+        )
+    ours = tilted_chance(as_fitted(model, counts, 0, 0.0), 1.5, 4000)
+    assert ours.p == pytest.approx(np.mean(np.array(thrown) >= 1.5), abs=0.03)

@@ -1,11 +1,14 @@
 """Toy experiments, and Feldman and Cousins' construction from them.
 
-Each toy draws every systematic and the simulation's noise from its Gaussian, then Poisson counts, and is
-fitted as the data are. Its likelihood ratio depends on its counts alone, so ties stay ties and a small
-systematic changes a limit only a little.
+A toy is thrown around the model's centres, which `as_fitted` puts where the data do, and is fitted as the
+data are. The true nuisances stay at the centres and the toy draws its own measurements of them, as at the
+LHC. For a linear or slight pull, and for slight noise, it is as good to draw the truth instead. With only
+those, the likelihood ratio depends on the counts alone, so ties stay ties and a small systematic changes a
+limit only a little. The truth is also drawn for a folded pull, whose sides differ widely: the data
+may not say on which side it lies, and toys that assume one cover too seldom.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -17,23 +20,40 @@ from rcwidgets.stats.likelihood.model import Model
 TOLERANCE = 1e-5
 """Of a toy's fits, in -2 ln L."""
 
+_SLIGHT_NOISE = 0.04
+"""Of a bin's Poisson variance."""
 _MOST_POSITIONS = 21
 _NEIGHBOURS = 4
 
 
-def means(model: Model, position: int, strength: float, pulls: np.ndarray, noise: np.ndarray) -> np.ndarray:
-    """The true mean counts, given rows of unit Gaussians for the pulls and for each bin's noise."""
-    background, signal = replace(model, poisson=True).yields(position, strength, pulls)
-    return np.maximum(background + signal + noise * np.sqrt(model.noise(position, strength)), 0)
+def as_fitted(model: Model, counts: np.ndarray | None, position: int, strength: float) -> Model:
+    """The model to throw toys of a hypothesis from. Slight pulls are left out, as they would break ties."""
+    return model if counts is None else model.centred(counts, position, strength, least=0.25)
+
+
+def experiments(
+    model: Model, position: int, strength: float, pulls: np.ndarray, noise: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """From rows of unit Gaussians for the pulls and for each bin's noise: the true mean counts, and the
+    experiments' own centres as `Model.fit` takes them, which have no columns if they are the model's."""
+    low, high = np.reshape([(pull.low, pull.high) for pull in model.pulls], (-1, 2)).T
+    true = np.clip(model.centres + pulls * ~(model.is_free | model.is_curved), low, high)
+    variance = model.noise(position, strength)
+    is_measured = (variance > _SLIGHT_NOISE * model.nominal(position, strength)) & (model.slack == 0)
+    means = model.yields(position, strength, true).sum(axis=1)
+    means = np.maximum(means + noise * ~is_measured * np.sqrt(model.noise(position, strength, true)), 0)
+    if not is_measured.any() and not model.is_curved.any():
+        return means, means[:, :0]
+    shares = model.group_noise[position] * model.group_yields(position, strength) / np.sqrt(variance + 1e-300)
+    gains = model.gains - (noise * is_measured)[:, None] * shares
+    return means, np.c_[model.centres - pulls * model.is_curved, gains.reshape(len(means), -1)]
 
 
 def draw(model: Model, position: int, strength: float, size: int, rng: np.random.Generator) -> np.ndarray:
-    """The counts of `size` experiments."""
-    pulls, noise = (
-        rng.standard_normal((size, model.n_pulls)),
-        rng.standard_normal((size, len(model.background))),
-    )
-    return rng.poisson(means(model, position, strength, pulls, noise))
+    """A row for each of `size` experiments: its counts, and after them any centres of its own."""
+    pulls, noise = (rng.standard_normal((size, width)) for width in (model.n_pulls, len(model.background)))
+    means, centres = experiments(model, position, strength, pulls, noise)
+    return np.c_[rng.poisson(means), centres]
 
 
 def ratios(
@@ -111,9 +131,12 @@ class Belt:
         ratio = (held - free.value.min(axis=1, keepdims=True)).reshape(-1, *self.strengths.shape)
         return np.maximum(ratio, 0) * (self.strengths > free.strength[:, self.positions, None])
 
-    def limits(self, level: float, critical: np.ndarray, exclusions: np.ndarray) -> Limits:
+    @staticmethod
+    def banded(exclusions: np.ndarray) -> np.ndarray:
         """An upper limit falls as the ratio rises, so its quantiles follow from the ratio's."""
-        banded = np.nanquantile(exclusions, ndtr(-BANDS), axis=0, method="inverted_cdf")
+        return np.nanquantile(exclusions, ndtr(-BANDS), axis=0, method="inverted_cdf")
+
+    def limits(self, level: float, critical: np.ndarray, banded: np.ndarray) -> Limits:
         return limits(self.surface, level, self.spread(critical), np.array([*map(self.spread, banded)]))
 
     def spread(self, at_belt: np.ndarray) -> np.ndarray:
