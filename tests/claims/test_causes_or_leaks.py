@@ -164,7 +164,7 @@ def test_an_excluded_column_is_saved_only_if_carried_or_needed(tmp_path):
         assert (b"example.org" in zipfile.ZipFile(tmp_path / "result.zip").read("manifest.json")) == bool(
             carry
         )
-        assert {"energy", "w_flux"} <= set(result.scores)
+        assert {"energy", "weight_flux"} <= set(result.scores)
 
 
 @pytest.mark.parametrize("gap", ["n/a", "-", "NULL"])

@@ -200,3 +200,14 @@ def test_lots_of_any_size_show_by_their_jumps_and_a_cause_still_does(seed):
 def test_drifting_inputs_are_not_cut_into_lots():
     for seed in range(5):
         assert "jump together" not in causes(pitfalls.drifting_rows(seed))._repr_html_()
+
+
+def test_a_mostly_empty_column_is_no_lot():
+    rng = np.random.default_rng(0)
+    frame = noise(rng, 1200, 10)
+    has_third = rng.random(1200) < 0.02
+    frame = frame.add(2.0 * has_third, axis=0).assign(
+        charge=np.where(has_third, rng.choice([-1, 1], 1200), np.nan),
+        fail=has_third | (rng.random(1200) < 0.3),
+    )
+    assert prepared("root-cause", frame, target="fail").setup.lot is None

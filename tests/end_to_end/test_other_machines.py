@@ -22,7 +22,7 @@ from rcwidgets.display.figures import figure_uri, new_figure
 
 ROOT = Path(__file__).parents[2]
 REPORT = [sys.executable, "-m", "rcwidgets", "report", "root-cause", "lots.csv", "--out", "out"]
-REPORT += ["--target", "fail", "--n-splits", "2", "--models", "rvm"]
+REPORT += ["--target", "fail", "--models", "rvm", "--n-splits", "2"]
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals, limits and paths")
 
 
@@ -153,7 +153,7 @@ def test_a_disk_that_fills_up_gets_one_line(home, most_bytes):
 def test_ctrl_c_while_the_kernel_starts_gets_one_line(home, delay):
     before = contents(home / "out")
     with psutil.Popen(
-        [*REPORT, "--n-splits", "100000"],
+        [*REPORT[:-1], "100000"],
         cwd=home,
         stderr=subprocess.PIPE,
         text=True,

@@ -59,7 +59,7 @@ def varied_weights(samples: Samples, settings: SeparationSettings) -> dict[str, 
     """The name of the run that each such column is.
 
     Beside those in `weight_columns`, they are named like the weight with a suffix, and are of its size: a
-    factor or a measurement of such a name is not one.
+    factor or a measurement of such a name is not one. An excluded one counts, or its error would be lost.
     """
     frame, prefix = samples.frame, f"{samples.weight}_"
     declared = find_columns(frame, settings.weight_columns, "weight_columns")
@@ -67,7 +67,7 @@ def varied_weights(samples: Samples, settings: SeparationSettings) -> dict[str, 
         if declared:
             raise InputError("`weight_columns` stand in for the weight. Set `weight` too.")
         return {}
-    others = find_columns(frame, settings.exclude, "exclude") + find_columns(frame, settings.keep, "keep")
+    others = find_columns(frame, settings.keep, "keep")
     alike = frame.loc[samples.central, [n for n in frame if n.startswith(prefix) and n not in others]]
     nominal = frame.loc[samples.central, samples.weight].abs()
     sizes = {
