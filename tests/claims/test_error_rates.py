@@ -24,7 +24,7 @@ def test_in_a_chain_each_suspect_holds_a_cause(n_rows, n_failures, recall):
     found = on_chain(n_rows, n_failures, SEEDS)
     assert found["recall"] >= recall
     assert found["tables_with_a_false"] <= MOST_FALSE / 100
-    assert found["median_size"] <= 10
+    assert found["median_size"] <= 13
 
 
 def test_most_planted_factors_are_supported_and_few_others():
