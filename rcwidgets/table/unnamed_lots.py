@@ -21,7 +21,8 @@ def lots_in_order(inputs: np.ndarray) -> np.ndarray | None:
         change[_SIDE : 1 - _SIDE] += np.minimum(squares / (squares.mean() or 1), 10)
     is_peak = change == maximum_filter1d(change, 2 * _SIDE + 1)
     codes = np.cumsum(is_peak & (change > 2.5 * np.quantile(change, 0.25)))
-    if codes[-1] + 1 < _FEWEST_LOTS:
+    # Lots are of like size. Spells of any length, as between repairs, are drift, which the tests allow for.
+    if len(sizes := np.bincount(codes)) < _FEWEST_LOTS or sizes.max() > 4 * np.median(sizes):
         return None
     # Inputs that drift can be cut into steps too, but they go on drifting between the cuts.
     rest = x - unit_means(x, codes)[:, codes]
