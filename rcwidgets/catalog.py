@@ -78,7 +78,7 @@ class Template:
 TEMPLATES = {
     name: Template(name, package, question)
     for name, package, question in (
-        ("root-cause", "root_cause", "Which of these variables explain my failures?"),
+        ("root-cause", "root_cause", "Which of these variables explain my failures, or my yield?"),
         ("abalone", "root_cause", "The root cause paper's analysis of abalone shells."),
         ("semiconductor", "root_cause", "The root cause paper's analysis of plasma-etch spectra, or yours."),
         ("separation", "separation", "Which classifier best separates signal from background, and on what?"),

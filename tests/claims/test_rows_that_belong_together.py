@@ -211,3 +211,13 @@ def test_a_mostly_empty_column_is_no_lot():
         fail=has_third | (rng.random(1200) < 0.3),
     )
     assert prepared("root-cause", frame, target="fail").setup.lot is None
+
+
+def test_a_lot_that_fails_in_several_ways_keeps_every_kind():
+    rng = np.random.default_rng(0)
+    lot = np.repeat(np.arange(60), 10)
+    frame = (noise(rng, 600, 10) + rng.standard_normal((60, 10))[lot]).assign(lot=[f"L{n}" for n in lot])
+    kind = np.where(np.arange(600) % 10 < 7, "scratch", "stain")
+    result = causes(frame.assign(fail=np.where(rng.random(60)[lot] < 0.3, kind, "PASS")))
+    assert result.tables["pareto"]["kind"].tolist() == ["scratch", "stain"]
+    assert result.with_verdict("supported") == []

@@ -44,6 +44,11 @@ class Cases:
         rows = np.flatnonzero((self.kind == kind) | is_good | ~is_good.any())
         return rows, self.kind[rows] == kind
 
+    def has_one_kind(self, units: np.ndarray) -> bool:
+        """Whether each unit fails in one way, so that making it one case loses no kind."""
+        failed = self.kind != ""
+        return len(set(zip(units[failed], self.kind[failed], strict=True))) == len(set(units[failed]))
+
     def by_unit(self, units: np.ndarray) -> "Cases":
         means = unit_means(self.y.astype(float), units)
         y = means if self.is_measured else means >= 0.5

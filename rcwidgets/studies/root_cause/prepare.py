@@ -129,7 +129,7 @@ def prepare(dataset: Dataset, settings: RootCauseSettings) -> PreparedRootCause:
         tuple(one.codes for one in groupings),
     )
     rows = Cases(features, y[at], measurement, _kinds(outcome)[at], lots, strata, _positions(frame, time, at))
-    unit = next((one for one in groupings[::-1] if one.is_unit), None)
+    unit = next((one for one in groupings[::-1] if one.is_unit and rows.has_one_kind(one.codes)), None)
     cases = rows if unit is None else rows.by_unit(unit.codes)
     if unit is not None and unit.column is not None:
         notes.warnings.append(_unit_words(unit, cases))
