@@ -53,7 +53,7 @@ def root_cause(
     decimal: Literal['point', 'comma'] | None = None,
     date_order: Literal['day-first', 'month-first', 'year-first'] | None = None,
 ) -> RootCauseResult:
-    """Which of these variables explain my failures?
+    """Which of these variables explain my failures, or my yield?
 
     Args:
         data: A DataFrame or the path of a file. By default, the built-in data.
